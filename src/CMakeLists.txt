@@ -5,5 +5,6 @@ target_include_directories(weft_contract INTERFACE "${CMAKE_CURRENT_SOURCE_DIR}"
 add_subdirectory(plugin)
 add_subdirectory(compiler)
 add_subdirectory(cache)
+add_subdirectory(linking)
 add_subdirectory(drivers)
 add_subdirectory(runtime)

@@ -94,7 +94,8 @@ Specialisation generic_variant(const Plan& plan) {
   return {.pointers = std::vector<PointerFacts>(plan.uses.size())};
 }
 
-Specialisation tuned_variant(const Description& description, const Plan& plan) {
+Specialisation tuned_variant(const Analysis& analysis) {
+  const Plan& plan = analysis.plan;
   Specialisation variant{.narrow = true};
   const bool apart = !plan.untraced && plan.uses.size() < 256;
   for (const PointerUse& use : plan.uses)
@@ -102,7 +103,7 @@ Specialisation tuned_variant(const Description& description, const Plan& plan) {
         {.alias_class = static_cast<std::uint8_t>(apart ? variant.pointers.size() + 1 : 0),
          .aligned = 1,
          .unit_strides = static_cast<std::uint8_t>(
-             use.followed ? (1 << description.pointers.at(use.pointer).rank) >> 1 : 0)});
+             use.followed ? (1 << analysis.description.pointers.at(use.pointer).rank) >> 1 : 0)});
   return variant;
 }
 

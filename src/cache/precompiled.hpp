@@ -21,8 +21,7 @@ std::string target_names();
 /// Claims nothing of a launch.
 contract::Specialisation generic_variant(const contract::Plan& plan);
 /// For arrays that are distinct, aligned and contiguous in their last dimension.
-contract::Specialisation tuned_variant(const contract::Description& description,
-                                       const contract::Plan& plan);
+contract::Specialisation tuned_variant(const contract::Analysis& analysis);
 
 struct StoredVariant {
   contract::Specialisation specialisation;

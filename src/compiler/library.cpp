@@ -111,7 +111,7 @@ void serve(const char* request, std::size_t size, void (*reply)(void*, const cha
 } // namespace
 
 extern "C" [[gnu::visibility("default")]] const contract::CompilerInterface weft_compiler{
-    contract::version, serve<contract::Record, contract::Analysis, analyse>,
+    contract::version, serve<contract::AnalysisRequest, contract::Analysis, analyse>,
     serve<contract::CompileRequest, contract::Binary, compile>};
 
 } // namespace weft::detail::compiler

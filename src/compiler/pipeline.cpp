@@ -7,12 +7,14 @@
 #include "compiler/passes/bind_failures.hpp"
 #include "compiler/passes/bind_maths.hpp"
 #include "compiler/passes/check_legality.hpp"
+#include "compiler/passes/extend_closure.hpp"
 #include "compiler/passes/find_scalars.hpp"
 #include "compiler/passes/fix_contraction.hpp"
 #include "compiler/passes/flatten.hpp"
 #include "compiler/passes/fold_bounded_tests.hpp"
 #include "compiler/passes/fold_long_double.hpp"
 #include "compiler/passes/link_device_library.hpp"
+#include "compiler/passes/link_units.hpp"
 #include "compiler/passes/lower_failures.hpp"
 #include "compiler/passes/lower_markers.hpp"
 #include "compiler/passes/lower_prints.hpp"
@@ -54,12 +56,13 @@ std::string write_out(Target& target, llvm::Module& module, contract::Output out
 
 } // namespace
 
-contract::Analysis analyse(const contract::Record& record) {
-  LoadedModule loaded(record.bitcode);
+contract::Analysis analyse(const contract::AnalysisRequest& request) {
+  LoadedModule loaded(request.record.code.bitcode);
   llvm::Module& module = loaded.module();
   llvm::Function& body = loaded.body();
   Optimiser optimiser;
 
+  link_units(module, request);
   describe_intrinsics(module);
   strip_host_code(module);
   bind_failures(module);
@@ -76,9 +79,13 @@ contract::Analysis analyse(const contract::Record& record) {
   contract::Analysis analysis;
   analysis.plan.axes = static_cast<std::uint8_t>(body.arg_size() - 1);
   analysis.plan.has_loops = has_loops(body);
-  find_scalars(body, record.description, analysis.plan);
   lower_prints(body, analysis.plan.sites);
-  make_plan(body, record.description, analysis.plan);
+  const std::map<std::uint32_t, Problem> uncopied = extend_closure(body, request, analysis);
+  if (!analysis.plan.objects.empty()) optimiser.run(body, "early-cse,adce");
+  find_scalars(body, analysis.description, analysis.plan);
+  make_plan(body, analysis.description, analysis.plan);
+  for (contract::PointerUse& use : analysis.plan.uses)
+    if (uncopied.contains(use.pointer)) use.refusal = Refusal(uncopied.at(use.pointer)).what();
   lower_failures(body, analysis.plan.sites);
   drop_unused(body);
   analysis.bitcode = loaded.bitcode();
@@ -95,7 +102,7 @@ contract::Binary compile(const contract::CompileRequest& request) {
   lower_contraction(loaded.body(), target->has_fma());
   contract::Binary binary{.reports = !calls_of(loaded.module(), intrinsic::report).empty()};
   fix_scalars(loaded.body(), request.specialisation.values);
-  const Provenance provenance(loaded.body(), request.description);
+  const Provenance provenance(loaded.body(), request.analysis.description);
   mark_aliasing(loaded.body(), provenance, request);
   apply_facts(loaded.body(), provenance, request, target->global_address_space());
   const Kernel kernel = bind_arguments(loaded.body(), request, target->global_address_space());

@@ -5,7 +5,7 @@
 
 namespace weft::detail::compiler {
 
-contract::Analysis analyse(const contract::Record& record);
+contract::Analysis analyse(const contract::AnalysisRequest& request);
 contract::Binary compile(const contract::CompileRequest& request);
 
 } // namespace weft::detail::compiler

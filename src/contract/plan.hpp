@@ -1,4 +1,8 @@
 /// The gather plan: what a launch takes from a closure, and what the kernel does with it.
+///
+/// A launch first extends the closure with what the kernel reads on the host: the addresses of
+/// global variables, and then copies of the parts of objects that it reads through `this`,
+/// references and pointers. All later steps see only that extended closure.
 #pragma once
 
 #include "contract/record.hpp"
@@ -37,8 +41,34 @@ struct PointerUse {
   bool always_followed = false; ///< By every item, so it cannot be null or empty.
   std::string
       place; ///< Where it is first followed: "in f() at a.hpp:3, called from the kernel at ...".
+  std::string refusal; ///< Why a launch cannot copy its object from the host, if that is known.
 
-  auto fields() { return std::tie(pointer, read, written, followed, always_followed, place); }
+  auto fields() {
+    return std::tie(pointer, read, written, followed, always_followed, place, refusal);
+  }
+};
+
+/// A symbol of the kernel's own code, which is file 0, or of one of the units linked to it.
+struct SymbolPlace {
+  std::uint32_t file = 0;
+  std::uint32_t symbol = 0;
+};
+
+/// Bytes to copy from a host object into the extended closure.
+struct HostPart {
+  std::int32_t from = 0; ///< Counted from where the pointer points.
+  std::uint32_t to = 0;
+  std::uint32_t size = 0;
+};
+
+/// An object that the kernel only reads, within its bounds, so that a copy can stand in for it.
+struct HostObject {
+  PointerUse use;
+  std::string path;            ///< Names the pointer in every plan of this kernel.
+  bool is_on_device = false;   ///< The plan is for launches that need no copy of it.
+  std::vector<HostPart> parts; ///< In order of `from`.
+
+  auto fields() { return std::tie(use, path, is_on_device, parts); }
 };
 
 /// A place where a kernel can fail or print. Reports give its position in `Plan::sites`.
@@ -67,6 +97,10 @@ struct FixedScalar {
 };
 
 struct Plan {
+  std::uint32_t own_size = 0;         ///< Of the closure before it is extended.
+  std::vector<SymbolPlace> variables; ///< Their addresses start at `variables_offset()`.
+  std::vector<HostObject> objects;    ///< Each after the one that holds its pointer.
+
   std::uint32_t argument_size = 0; ///< With the header.
   std::vector<Gather> gathers;
   std::vector<PointerUse> uses;
@@ -78,8 +112,10 @@ struct Plan {
   std::uint8_t axes = 0; ///< Of a loop. A grid has 0.
   bool has_loops = false;
 
+  std::uint32_t variables_offset() const { return (own_size + 7) / 8 * 8; }
   auto fields() {
-    return std::tie(argument_size, gathers, uses, untraced, sites, scalars, axes, has_loops);
+    return std::tie(own_size, variables, objects, argument_size, gathers, uses, untraced, sites,
+                    scalars, axes, has_loops);
   }
 };
 

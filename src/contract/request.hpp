@@ -7,14 +7,33 @@
 
 namespace weft::detail::contract {
 
-/// What *analyse* makes of a `Record`.
+/// An import, and the export that it stands for.
+struct Link {
+  SymbolPlace from;
+  SymbolPlace to;
+};
+
+struct AnalysisRequest {
+  Record record;
+  std::vector<Code> units;
+  std::vector<Link> links;
+  std::vector<std::string> on_device; ///< Each is a `HostObject::path`.
+
+  const Code& file(std::uint32_t number) const {
+    return number == 0 ? record.code : units.at(number - 1);
+  }
+  auto fields() { return std::tie(record, units, links, on_device); }
+};
+
+/// What *analyse* makes of an `AnalysisRequest`.
 struct Analysis {
   /// If the kernel cannot run on any device: why, as indented lines. The rest is then empty.
   std::string refusal;
+  Description description; ///< Of the extended closure.
   Plan plan;
   std::string bitcode; ///< The body as one checked function, for `CompileRequest`.
 
-  auto fields() { return std::tie(refusal, plan, bitcode); }
+  auto fields() { return std::tie(refusal, description, plan, bitcode); }
 };
 
 /// What an OpenCL or Vulkan device may have. Weft emulates what is missing, or refuses the kernel.
@@ -104,13 +123,12 @@ struct Specialisation {
 enum class Output : std::uint8_t { code, assembly, ir };
 
 struct CompileRequest {
-  Description description;
   Analysis analysis;
   TargetSpec target;
   Specialisation specialisation;
   Output output = Output::code;
 
-  auto fields() { return std::tie(description, analysis, target, specialisation, output); }
+  auto fields() { return std::tie(analysis, target, specialisation, output); }
 };
 
 /// The entry point of every `Binary`.
@@ -182,7 +200,7 @@ using CompilerCall = void (*)(const char* request, std::size_t size,
 
 struct CompilerInterface {
   std::uint32_t version;
-  CompilerCall analyse; ///< `Record` to `Analysis`.
+  CompilerCall analyse; ///< `AnalysisRequest` to `Analysis`.
   CompilerCall compile; ///< `CompileRequest` to `Binary`.
 };
 

@@ -1,12 +1,33 @@
 #include "plugin/annotations.hpp"
 
+#include "support/serial.hpp"
+
 #include <llvm/ADT/SetVector.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Module.h>
 
 namespace weft::detail::plugin {
 namespace {
+
+constexpr llvm::StringLiteral comment_start = "/* weft.variables:";
+constexpr llvm::StringLiteral comment_end = " */\n";
+
+void append(Variables& all, Variables more) {
+  const auto shift = [start =
+                          static_cast<std::uint32_t>(all.layouts.size())](std::uint32_t& layout) {
+    if (layout != contract::none) layout += start;
+  };
+  for (Variables::Variable& variable : more.variables) {
+    shift(variable.layout);
+    all.variables.push_back(std::move(variable));
+  }
+  for (contract::Layout& layout : more.layouts) {
+    for (contract::CapturedPointer& pointer : layout.pointers) shift(pointer.target);
+    all.layouts.push_back(std::move(layout));
+  }
+}
 
 void replace_annotations(llvm::GlobalVariable& table, llvm::ArrayRef<llvm::Constant*> rows) {
   if (!rows.empty()) {
@@ -50,6 +71,25 @@ EncodedDescriptions take_descriptions(llvm::Module& module) {
     if (string->use_empty()) string->eraseFromParent();
   }
   return descriptions;
+}
+
+std::string comment_for(const Variables& variables) {
+  return (comment_start + llvm::toHex(serial::encode(variables)) + comment_end).str();
+}
+
+Variables take_variables(llvm::Module& module) {
+  Variables all;
+  std::string kept;
+  llvm::StringRef rest = module.getModuleInlineAsm();
+  while (rest.contains(comment_start)) {
+    const auto [before, comment] = rest.split(comment_start);
+    const auto [digits, after] = comment.split(comment_end);
+    append(all, serial::decode<Variables>(llvm::fromHex(digits)));
+    kept += before;
+    rest = after;
+  }
+  module.setModuleInlineAsm(kept + rest.str());
+  return all;
 }
 
 } // namespace weft::detail::plugin

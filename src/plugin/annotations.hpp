@@ -1,6 +1,8 @@
-/// How a kernel's description gets from the plugin's front end to its pass: as an annotation on the
-/// kernel's entry. It travels in the IR, so the two halves may run in different processes.
+/// How descriptions get from the plugin's front end to its pass. They travel in the IR, so the two
+/// halves may run in different processes.
 #pragma once
+
+#include "contract/layout.hpp"
 
 #include <llvm/ADT/DenseMap.h>
 
@@ -14,12 +16,33 @@ class Module;
 
 namespace weft::detail::plugin {
 
-/// An encoded `contract::Description` follows it.
+/// Starts the annotation on a kernel's entry. An encoded `contract::Description` follows it.
 inline constexpr std::string_view annotation_prefix = "weft.kernel:";
 
 using EncodedDescriptions = llvm::DenseMap<llvm::Function*, std::string>;
 
 /// Removes Weft's annotations from `module`, and returns them by entry. The user's own stay.
 EncodedDescriptions take_descriptions(llvm::Module& module);
+
+/// The global and static variables that a file uses.
+struct Variables {
+  struct Variable {
+    std::string symbol;
+    std::uint32_t layout = contract::none;
+
+    auto fields() { return std::tie(symbol, layout); }
+  };
+
+  std::vector<Variable> variables;
+  std::vector<contract::Layout> layouts;
+
+  auto fields() { return std::tie(variables, layouts); }
+};
+
+/// A comment for the module's assembly. A variable of another file takes no annotation.
+std::string comment_for(const Variables& variables);
+
+/// Removes those comments, of which a precompiled header brings one more, and returns their sum.
+Variables take_variables(llvm::Module& module);
 
 } // namespace weft::detail::plugin

@@ -1,11 +1,9 @@
 #include "plugin/extract.hpp"
 
-#include "contract/record.hpp"
 #include "plugin/in_kernel.hpp"
 #include "plugin/line_tables.hpp"
 
 #include <llvm/Analysis/LoopInfo.h>
-#include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/ValueMapper.h>
@@ -31,19 +29,6 @@ constexpr std::array<unsigned, 15> kept_metadata{
 bool is_replaceable(const llvm::GlobalValue& global) {
   return global.isInterposable() && !global.hasLinkOnceODRLinkage() &&
          !global.hasWeakODRLinkage() && !global.hasAvailableExternallyLinkage();
-}
-
-/// Whether this definition is sure to be what the program uses, from start to end.
-bool is_settled(const llvm::GlobalValue& global) {
-  if (global.isDeclaration() || is_replaceable(global)) return false;
-  if (const auto* variable = llvm::dyn_cast<llvm::GlobalVariable>(&global))
-    return variable->isConstant() && !variable->isExternallyInitialized() &&
-           !variable->isThreadLocal();
-  // The address of a label means nothing in a copy, and no device has a computed `goto`.
-  const auto* function = llvm::dyn_cast<llvm::Function>(&global);
-  return function != nullptr && llvm::none_of(*function, [](const llvm::BasicBlock& block) {
-           return block.hasAddressTaken();
-         });
 }
 
 /// Drops the names of structs, which clang numbers through the file: `class.anon.12`.
@@ -105,17 +90,13 @@ void copy_instructions(llvm::Function& original, llvm::Function& copy) {
 
 class Extraction final : llvm::ValueMaterializer {
 public:
-  explicit Extraction(llvm::Function& entry)
-      : module_("kernel", entry.getContext()), lines_(module_),
+  Extraction(Extracted& result, llvm::ArrayRef<llvm::GlobalValue*> roots,
+             llvm::function_ref<bool(const llvm::GlobalValue&)> wanted)
+      : module_(*result.module), declared_(result.globals), wanted_(wanted), lines_(module_),
         mapper_(globals_, llvm::RF_NoModuleLevelChanges | llvm::RF_IgnoreMissingLocals, &types_,
                 this) {
-    module_.setTargetTriple(entry.getParent()->getTargetTriple());
-    module_.setDataLayout(entry.getDataLayout());
-
-    auto* body = llvm::cast<llvm::Function>(mapper_.mapConstant(entry));
+    for (const llvm::GlobalValue* root : roots) mapper_.mapConstant(*root);
     while (!undefined_.empty()) define(*undefined_.pop_back_val());
-    body->setName(contract::body_symbol);
-    body->setLinkage(llvm::GlobalValue::ExternalLinkage);
     lines_.finish();
   }
 
@@ -129,31 +110,18 @@ public:
                                                                        {}));
   }
 
-  std::string bitcode() const {
-    llvm::SmallVector<char, 0> bytes;
-    llvm::BitcodeWriter writer(bytes);
-    writer.writeModule(module_);
-    writer.writeStrtab();
-    return {bytes.begin(), bytes.end()};
-  }
-
 private:
   /// The mapper calls this for each value that it has not met.
   llvm::Value* materialize(llvm::Value* value) override {
     auto* global = llvm::dyn_cast<llvm::GlobalValue>(value);
     if (global == nullptr) return nullptr;
 
-    // Clang makes one constructor or destructor an alias of another.
-    auto* alias = llvm::dyn_cast<llvm::GlobalAlias>(global);
-    if (alias != nullptr && !is_replaceable(*alias))
-      if (auto* target = llvm::dyn_cast<llvm::GlobalObject>(alias->getAliasee());
-          target != nullptr && is_settled(*target))
-        global = target;
-
+    global = &behind_alias(*global);
     llvm::WeakTrackingVH& copy = globals_[global];
     if (copy == nullptr) {
-      copy = declare(*global);
-      if (is_settled(*global)) undefined_.push_back(global);
+      declared_.push_back({global, declare(*global)});
+      copy = declared_.back().copy;
+      if (is_settled(*global) && wanted_(*global)) undefined_.push_back(global);
     }
     return copy;
   }
@@ -207,7 +175,9 @@ private:
       copy.setPersonalityFn(mapper_.mapConstant(*original.getPersonalityFn()));
   }
 
-  llvm::Module module_;
+  llvm::Module& module_;
+  std::vector<Extracted::Global>& declared_;
+  llvm::function_ref<bool(const llvm::GlobalValue&)> wanted_;
   LineTables lines_;
   NamelessTypes types_;
   llvm::ValueToValueMapTy globals_;
@@ -217,10 +187,36 @@ private:
 
 } // namespace
 
-std::string extract_bitcode(llvm::Function& entry, bool restore_unrolling) {
-  Extraction extraction(entry);
+bool is_settled(const llvm::GlobalValue& global) {
+  if (global.isDeclaration() || is_replaceable(global)) return false;
+  if (const auto* variable = llvm::dyn_cast<llvm::GlobalVariable>(&global))
+    return variable->isConstant() && !variable->isExternallyInitialized() &&
+           !variable->isThreadLocal();
+  // The address of a label means nothing in a copy, and no device has a computed `goto`.
+  const auto* function = llvm::dyn_cast<llvm::Function>(&global);
+  return function != nullptr && llvm::none_of(*function, [](const llvm::BasicBlock& block) {
+           return block.hasAddressTaken();
+         });
+}
+
+llvm::GlobalValue& behind_alias(llvm::GlobalValue& global) {
+  // Clang makes one constructor or destructor an alias of another.
+  auto* alias = llvm::dyn_cast<llvm::GlobalAlias>(&global);
+  if (alias == nullptr || is_replaceable(*alias)) return global;
+  auto* target = llvm::dyn_cast<llvm::GlobalObject>(alias->getAliasee());
+  return target != nullptr && is_settled(*target) ? *target : global;
+}
+
+Extracted extract(llvm::ArrayRef<llvm::GlobalValue*> roots,
+                  llvm::function_ref<bool(const llvm::GlobalValue&)> wanted,
+                  bool restore_unrolling) {
+  const llvm::Module& host = *roots.front()->getParent();
+  Extracted result{std::make_unique<llvm::Module>("kernel", host.getContext()), {}};
+  result.module->setTargetTriple(host.getTargetTriple());
+  result.module->setDataLayout(host.getDataLayout());
+  Extraction extraction(result, roots, wanted);
   if (restore_unrolling) extraction.allow_unrolling();
-  return extraction.bitcode();
+  return result;
 }
 
 } // namespace weft::detail::plugin

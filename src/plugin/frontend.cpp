@@ -1,10 +1,12 @@
-/// The half of the plugin that sees the source (`-fplugin`). It describes each kernel for the pass.
+/// The half of the plugin that sees the source (`-fplugin`). It describes kernels and variables
+/// for the pass.
 
 #include "plugin/annotations.hpp"
-#include "plugin/closure.hpp"
+#include "plugin/describer.hpp"
 #include "support/serial.hpp"
 
 #include <clang/AST/ASTConsumer.h>
+#include <clang/AST/ASTMutationListener.h>
 #include <clang/AST/Attr.h>
 #include <clang/AST/DeclTemplate.h>
 #include <clang/Frontend/CompilerInstance.h>
@@ -26,7 +28,7 @@ bool is_described(const clang::FunctionDecl& entry) {
   });
 }
 
-void attach_description(clang::FunctionDecl& entry, const Origins& origins) {
+void attach_description(clang::FunctionDecl& entry, Describer& describer) {
   clang::ASTContext& context = entry.getASTContext();
   const clang::QualType type = entry.getTemplateSpecializationArgs()->get(0).getAsType();
   const clang::CXXRecordDecl* closure = type->getAsCXXRecordDecl();
@@ -41,12 +43,16 @@ void attach_description(clang::FunctionDecl& entry, const Origins& origins) {
     return;
   }
   std::string text(annotation_prefix);
-  serial::write(text, describe(*closure, origins));
+  serial::write(text, describer.describe(*closure));
   entry.addAttr(clang::AnnotateAttr::CreateImplicit(context, text, nullptr, 0));
 }
 
-class KernelDescriber : public clang::ASTConsumer {
+class KernelDescriber : public clang::ASTConsumer, clang::ASTMutationListener {
 public:
+  explicit KernelDescriber(clang::CompilerInstance& compiler) : compiler_(compiler) {}
+
+  clang::ASTMutationListener* GetASTMutationListener() override { return this; }
+
   /// Clang emits instances of templates only after this. Asking the template for them also finds
   /// those that come from a precompiled header.
   void HandleTranslationUnit(clang::ASTContext& context) override {
@@ -55,12 +61,38 @@ public:
     const auto* outer = look_up<clang::NamespaceDecl>(context.getTranslationUnitDecl(), "weft");
     const auto* inner = look_up<clang::NamespaceDecl>(outer, "detail");
     const auto* entries = look_up<clang::FunctionTemplateDecl>(inner, "kernel_entry");
-    if (entries == nullptr) return;
 
-    const Origins origins(*entries);
-    for (clang::FunctionDecl* entry : entries->specializations())
-      if (!is_described(*entry)) attach_description(*entry, origins);
+    const Origins origins(entries);
+    Describer describer(context, origins);
+    if (entries != nullptr)
+      for (clang::FunctionDecl* entry : entries->specializations())
+        if (!is_described(*entry)) attach_description(*entry, describer);
+    if (const Variables described = describer.describe(variables_); !described.variables.empty())
+      add_assembly(context, comment_for(described));
   }
+
+private:
+  /// Far cheaper than a search of the whole file.
+  void DeclarationMarkedUsed(const clang::Decl* declaration) override {
+    const auto* variable = llvm::dyn_cast<clang::VarDecl>(declaration);
+    if (variable != nullptr && variable->hasGlobalStorage() && !variable->isTemplated() &&
+        variable->getIdentifier() != nullptr)
+      variables_.push_back(variable);
+  }
+
+  void add_assembly(clang::ASTContext& context, const std::string& text) {
+    auto* literal = clang::StringLiteral::Create(
+        context, text, clang::StringLiteralKind::Ordinary, false,
+        context.getStringLiteralArrayType(context.CharTy, static_cast<unsigned>(text.size())),
+        clang::SourceLocation());
+    clang::TranslationUnitDecl* file = context.getTranslationUnitDecl();
+    auto* assembly = clang::FileScopeAsmDecl::Create(context, file, literal, {}, {});
+    file->addDecl(assembly);
+    compiler_.getASTConsumer().HandleTopLevelDecl(clang::DeclGroupRef(assembly));
+  }
+
+  clang::CompilerInstance& compiler_;
+  std::vector<const clang::VarDecl*> variables_;
 };
 
 class DescribeKernels : public clang::PluginASTAction {
@@ -71,7 +103,7 @@ protected:
     clang::CodeGenOptions& options = compiler.getCodeGenOpts();
     if (options.getDebugInfo() == llvm::codegenoptions::NoDebugInfo)
       options.setDebugInfo(llvm::codegenoptions::LocTrackingOnly);
-    return std::make_unique<KernelDescriber>();
+    return std::make_unique<KernelDescriber>(compiler);
   }
 
   bool ParseArgs(const clang::CompilerInstance& /*compiler*/,

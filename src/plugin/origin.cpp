@@ -36,9 +36,9 @@ std::string scoped_name(const clang::NamedDecl& decl) {
 
 } // namespace
 
-Origins::Origins(const clang::Decl& entry) {
+Origins::Origins(const clang::Decl* entry) {
   using llvm::sys::path::parent_path;
-  header_folder_ = parent_path(parent_path(path_of(entry))).str() + '/';
+  if (entry != nullptr) header_folder_ = parent_path(parent_path(path_of(*entry))).str() + '/';
 }
 
 bool Origins::is_wefts(const clang::Decl& decl) const {

@@ -9,8 +9,8 @@ namespace weft::detail::plugin {
 
 class Origins {
 public:
-  /// `entry` is `kernel_entry`, whose place shows where Weft's headers are.
-  explicit Origins(const clang::Decl& entry);
+  /// `entry` is `kernel_entry`, whose place shows where Weft's headers are. A file may lack it.
+  explicit Origins(const clang::Decl* entry);
 
   /// Whether one of Weft's headers declares it. A user may write in namespace `weft` too.
   bool is_wefts(const clang::Decl& decl) const;

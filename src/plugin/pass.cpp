@@ -1,65 +1,26 @@
-/// The half of the plugin that sees the IR (`-fpass-plugin`). It embeds a record for each kernel,
-/// before any optimisation.
+/// The half of the plugin that sees the IR (`-fpass-plugin`). It embeds a record for each kernel
+/// and a unit for the file, before any optimisation.
 
-#include "contract/record.hpp"
-#include "plugin/annotations.hpp"
-#include "plugin/extract.hpp"
+#include "plugin/embed.hpp"
 #include "plugin/in_kernel.hpp"
+#include "plugin/pack.hpp"
 #include "support/serial.hpp"
 
 #include <llvm/ADT/SetVector.h>
-#include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Plugins/PassPlugin.h>
-#include <llvm/Support/Endian.h>
-#include <llvm/Support/xxhash.h>
+#include <llvm/Support/CommandLine.h>
 
 namespace weft::detail::plugin {
 namespace {
 
-contract::Hash hash_of(llvm::StringRef bytes) {
-  const llvm::XXH128_hash_t halves = llvm::xxh3_128bits(llvm::arrayRefFromStringRef(bytes));
-  contract::Hash hash{};
-  llvm::support::endian::write64be(hash.data(), halves.high64);
-  llvm::support::endian::write64be(hash.data() + sizeof(halves.high64), halves.low64);
-  return hash;
-}
+llvm::cl::opt<bool> embeds_unit("weft-embed", llvm::cl::init(true),
+                                llvm::cl::desc("Let the kernels of other files call this one"));
 
-/// The linker keeps one of each name, however many files hold the kernel.
-llvm::GlobalVariable* add_merged_global(llvm::Module& host, const std::string& name,
-                                        llvm::Constant* value) {
-  auto* global = new llvm::GlobalVariable(host, value->getType(), false,
-                                          llvm::GlobalValue::LinkOnceODRLinkage, value, name);
-  global->setVisibility(llvm::GlobalValue::HiddenVisibility);
-  global->setComdat(host.getOrInsertComdat(name));
-  global->setAlignment(llvm::Align(8));
-  // A sanitizer's red zones would come between the records.
-  llvm::GlobalValue::SanitizerMetadata exemption;
-  exemption.NoAddress = true;
-  exemption.NoHWAddress = true;
-  global->setSanitizerMetadata(exemption);
-  return global;
-}
-
-/// Returns the `KernelSite` of an encoded `Record`.
-llvm::GlobalVariable* embed(llvm::Module& host, const std::string& record) {
-  const contract::RecordHeader header{.size = static_cast<std::uint32_t>(record.size()),
-                                      .hash = hash_of(record)};
-  const std::string hash = llvm::toHex(header.hash, true);
-  if (llvm::GlobalVariable* site = host.getNamedGlobal("weft.site." + hash)) return site;
-
-  llvm::GlobalVariable* bytes =
-      add_merged_global(host, "weft.record." + hash,
-                        llvm::ConstantDataArray::getString(host.getContext(),
-                                                           serial::encode(header) + record, false));
-  bytes->setConstant(true);
-  bytes->setSection(contract::record_section);
-  return add_merged_global(
-      host, "weft.site." + hash,
-      llvm::ConstantStruct::getAnon({bytes, llvm::Constant::getNullValue(bytes->getType())}));
-}
+/// Marks a module whose `in_kernel()` is gone, as in bitcode that is compiled a second time.
+constexpr llvm::StringLiteral done_marker = "weft.done";
 
 bool is_removable(llvm::Function& function) {
   function.removeDeadConstantUsers();
@@ -90,8 +51,8 @@ llvm::SmallVector<llvm::CallInst*> site_calls(llvm::Module& host) {
   return calls;
 }
 
-void embed_kernels(llvm::Module& host, llvm::OptimizationLevel level) {
-  const EncodedDescriptions descriptions = take_descriptions(host);
+void embed_kernels(llvm::Module& host, const EncodedDescriptions& descriptions,
+                   const PackOptions& options) {
   const llvm::SmallVector<llvm::CallInst*> calls = site_calls(host);
 
   // Every kernel is copied before the host's code changes.
@@ -106,9 +67,10 @@ void embed_kernels(llvm::Module& host, llvm::OptimizationLevel level) {
           "-fplugin=libweft-plugin.so -fpass-plugin=libweft-plugin.so");
       return;
     }
+    const LinkedCode packed = pack_kernel(*entry, options);
     std::string record = descriptions.at(entry); // A `Record` is its fields, end to end.
-    serial::write(record, extract_bitcode(*entry, level == llvm::OptimizationLevel::O1));
-    sites.push_back(embed(host, record));
+    serial::write(record, packed.code);
+    sites.push_back(embed_record(host, record, packed.addresses));
     entries.insert(entry);
   }
 
@@ -123,7 +85,14 @@ struct EmbedKernels : llvm::PassInfoMixin<EmbedKernels> {
   llvm::OptimizationLevel level;
 
   llvm::PreservedAnalyses run(llvm::Module& host, llvm::ModuleAnalysisManager& /*unused*/) const {
-    embed_kernels(host, level);
+    if (host.getNamedMetadata(done_marker) != nullptr) return llvm::PreservedAnalyses::all();
+    host.getOrInsertNamedMetadata(done_marker);
+
+    const EncodedDescriptions descriptions = take_descriptions(host);
+    const PackOptions options{take_variables(host), level == llvm::OptimizationLevel::O1};
+    if (const auto unit = embeds_unit ? pack_unit(host, options) : std::nullopt)
+      embed_unit(host, serial::encode(unit->code), unit->addresses);
+    embed_kernels(host, descriptions, options);
     fold_in_kernel_to_false(host);
     return llvm::PreservedAnalyses::none();
   }

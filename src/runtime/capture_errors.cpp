@@ -10,7 +10,8 @@ using contract::CapturedPointer;
 using contract::PointerKind;
 
 std::string capture(const CapturedPointer& pointer) {
-  return pointer.name.empty() ? "a capture" : concat("the capture `", pointer.name, "`");
+  if (pointer.name.empty()) return "a capture";
+  return concat(pointer.is_global ? "the global variable `" : "the capture `", pointer.name, "`");
 }
 
 std::string with_type(const CapturedPointer& pointer) {
@@ -24,18 +25,14 @@ struct Explanation {
 };
 
 Explanation explain(const CapturedPointer& pointer) {
-  if (pointer.kind == PointerKind::self)
-    return {concat("it reaches host memory, through ", with_type(pointer)),
-            "Capture a copy of the object, with [*this], or copy the members that it needs to "
-            "local variables."};
-  if (pointer.kind == PointerKind::reference)
-    return {
-        concat("it reaches host memory, through ", with_type(pointer), ", which is a reference"),
-        "Capture by value, with [=]. Copies of an Array share its memory, and a weft::Scalar "
-        "can bring a result back."};
+  if (pointer.kind != PointerKind::raw)
+    return {concat("it reaches host memory, through ", with_type(pointer),
+                   ", in a way that a launch cannot copy"),
+            "Copy the values that it needs to local variables, and capture those by value. Put "
+            "what it indexes in an Array."};
   const std::string what = concat("it indexes host memory, through ", with_type(pointer));
   if (pointer.type.find("weft::") != std::string::npos)
-    return {what, "Capture the Arrays themselves, or a struct or std::array of them, by value."};
+    return {what, "Capture the Arrays themselves, or keep them in a struct or a std::array."};
   if (pointer.type.find("_ptr<") != std::string::npos)
     return {what, "Capture a copy of what it points to, or put that in an Array."};
   if (pointer.type.ends_with('*') || pointer.name.empty())
@@ -49,9 +46,22 @@ Explanation explain(const CapturedPointer& pointer) {
 
 void refuse_host_pointer(const Kernel& kernel, std::string_view name,
                          const contract::PointerUse& use) {
+  if (!use.refusal.empty())
+    throw UsageError(
+        concat("weft: ", kernel.title(name), " cannot run on a device:\n", use.refusal));
   const auto [what, advice] = explain(kernel.description().pointers[use.pointer]);
   throw UsageError(concat("weft: ", kernel.title(name), " cannot run on a device:\n  ", what,
                           use.place.empty() ? "" : "\n    ", use.place, "\n  ", advice));
+}
+
+void refuse_unreadable_pointer(const Kernel& kernel, std::string_view name,
+                               const contract::PointerUse& use) {
+  throw UsageError(concat("weft: ", kernel.title(name), " cannot be launched:\n  it reads through ",
+                          with_type(kernel.description().pointers[use.pointer]),
+                          ", which points neither to host memory nor into an Array",
+                          use.place.empty() ? "" : "\n    ", use.place,
+                          "\n  Make it null if it is unused. Give memory from another library to "
+                          "Array::borrow."));
 }
 
 void refuse_null_pointer(const Kernel& kernel, std::string_view name,

@@ -16,6 +16,10 @@ namespace weft::detail {
                                      const Allocation& allocation, const DeviceState& device,
                                      const contract::CapturedPointer* anchor);
 
+/// `use` leads to memory that not even the host can read.
+[[noreturn]] void refuse_unreadable_pointer(const Kernel& kernel, std::string_view name,
+                                            const contract::PointerUse& use);
+
 [[noreturn]] void refuse_null_pointer(const Kernel& kernel, std::string_view name,
                                       const contract::PointerUse& use);
 

@@ -71,20 +71,21 @@ void remember(std::initializer_list<std::string_view> question, std::string_view
     stores().disk.store(key_for(question), answer);
 }
 
-contract::Analysis find_analysis(const contract::Hash& kernel, std::string_view encoded_record) {
+contract::Analysis find_analysis(const contract::Hash& kernel,
+                                 const contract::AnalysisRequest& request) {
   const std::initializer_list<std::string_view> question{"analysis", cache::bytes_of(kernel)};
   std::optional<contract::Analysis> found =
       stores().precompiled ? stores().precompiled->analysis(kernel) : std::nullopt;
   if (!found) found = recall_as<contract::Analysis>(question);
   if (found) return std::move(*found);
-  contract::Analysis analysis = compiled([&] { return analyse(encoded_record); });
+  contract::Analysis analysis = compiled([&] { return analyse(request); });
   if (analysis.refusal.empty()) remember(question, serial::encode(analysis));
   return analysis;
 }
 
-FoundCode find_code(const contract::Hash& kernel, const contract::Description& description,
-                    const contract::Analysis& analysis, driver::Device& device,
-                    const contract::Specialisation& specialisation, bool afresh) {
+FoundCode find_code(const contract::Hash& kernel, const contract::Analysis& analysis,
+                    driver::Device& device, const contract::Specialisation& specialisation,
+                    bool afresh) {
   if (stores().precompiled && !afresh)
     if (auto binary = stores().precompiled->binary(kernel, device.target(),
                                                    device.info().architecture, specialisation))
@@ -97,7 +98,7 @@ FoundCode find_code(const contract::Hash& kernel, const contract::Description& d
       return {std::move(*binary), FoundCode::Source::cache};
 
   contract::Binary binary =
-      compiled([&] { return compile({description, analysis, device.target(), specialisation}); });
+      compiled([&] { return compile({analysis, device.target(), specialisation}); });
   if (binary.refusal.empty()) {
     device.finish_code(binary);
     remember(question, serial::encode(binary));

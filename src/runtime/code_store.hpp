@@ -15,11 +15,12 @@ struct FoundCode {
 };
 
 // Callers of these two hold `compiler_mutex`.
-contract::Analysis find_analysis(const contract::Hash& kernel, std::string_view encoded_record);
+contract::Analysis find_analysis(const contract::Hash& kernel,
+                                 const contract::AnalysisRequest& request);
 /// `afresh` is for when the driver has refused what was stored.
-FoundCode find_code(const contract::Hash& kernel, const contract::Description& description,
-                    const contract::Analysis& analysis, driver::Device& device,
-                    const contract::Specialisation& specialisation, bool afresh);
+FoundCode find_code(const contract::Hash& kernel, const contract::Analysis& analysis,
+                    driver::Device& device, const contract::Specialisation& specialisation,
+                    bool afresh);
 
 /// For what else is kept in the cache. The key also covers this build of Weft.
 std::optional<std::string> recall(std::initializer_list<std::string_view> question);

@@ -48,8 +48,8 @@ Answer call(contract::CompilerCall contract::CompilerInterface::* function,
 
 } // namespace
 
-contract::Analysis analyse(std::string_view encoded_record) {
-  return call<contract::Analysis>(&contract::CompilerInterface::analyse, encoded_record);
+contract::Analysis analyse(const contract::AnalysisRequest& request) {
+  return call<contract::Analysis>(&contract::CompilerInterface::analyse, serial::encode(request));
 }
 
 contract::Binary compile(const contract::CompileRequest& request) {

@@ -14,7 +14,7 @@ inline constinit std::mutex compiler_mutex;
 std::string compiler_folder();
 
 /// These throw `CompileError` if the library is missing, or from another version of Weft.
-contract::Analysis analyse(std::string_view encoded_record);
+contract::Analysis analyse(const contract::AnalysisRequest& request);
 contract::Binary compile(const contract::CompileRequest& request);
 
 } // namespace weft::detail

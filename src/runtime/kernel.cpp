@@ -25,31 +25,6 @@ bool logs_jit() {
   return topics != nullptr && concat(",", topics, ",").find(",jit,") != std::string::npos;
 }
 
-struct CheckedRecord {
-  contract::Hash hash;
-  std::string_view bytes;
-};
-
-CheckedRecord check_record(const KernelSite* site) {
-  if (site == nullptr)
-    throw UsageError(
-        "weft: this kernel's source file was compiled without Weft's plugin, so the program holds "
-        "no device code for it.\n  Build the file with `weft c++` in place of the C++ compiler.");
-  contract::RecordHeader header;
-  std::memcpy(&header, site->record, sizeof header);
-  if (header.magic == contract::record_magic && header.version != contract::version)
-    throw UsageError(concat("weft: this kernel was built by an incompatible Weft: its format is "
-                            "version ",
-                            header.version, ", and this libweft reads version ", contract::version,
-                            ".\n  Build the program again with this Weft's `weft c++`."));
-  const std::string_view bytes(reinterpret_cast<const char*>(site->record + sizeof header),
-                               header.size);
-  if (header.magic != contract::record_magic || cache::hash_of(bytes) != header.hash)
-    throw UsageError("weft: a kernel's record in this program is damaged.\n  Copy the program "
-                     "again, or build it again with `weft c++`.");
-  return {header.hash, bytes};
-}
-
 bool same(const contract::Specialisation& a, const contract::Specialisation& b) {
   return a.narrow == b.narrow && a.group_size == b.group_size &&
          a.resident_groups == b.resident_groups && a.values == b.values && a.tuning == b.tuning &&
@@ -65,31 +40,27 @@ bool same(const contract::Specialisation& a, const contract::Specialisation& b) 
 
 } // namespace
 
-Kernel& Kernel::read(const KernelCall& call) {
-  const CheckedRecord record = check_record(call.site);
-  const std::lock_guard lock(compiler_mutex);
+Kernel& Kernel::of(const contract::Hash& hash, const contract::AnalysisRequest& request,
+                   std::string_view name) {
   static auto& by_hash = *new std::map<contract::Hash, Kernel>;
-  auto found = by_hash.find(record.hash);
+  auto found = by_hash.find(hash);
   if (found == by_hash.end()) {
     const Clock::time_point start = Clock::now();
-    found = by_hash
-                .try_emplace(record.hash, record.hash,
-                             serial::decode<contract::Record>(record.bytes).description,
-                             find_analysis(record.hash, record.bytes))
-                .first;
+    contract::Analysis analysis = find_analysis(hash, request);
+    if (!analysis.refusal.empty()) analysis.description = request.record.description;
+    found = by_hash.try_emplace(hash, hash, std::move(analysis)).first;
     found->second.unlogged_milliseconds_ = milliseconds_since(start);
   }
   Kernel& kernel = found->second;
   if (!kernel.analysis_.refusal.empty())
-    refuse(kernel.title(call.name), "a device", kernel.analysis_.refusal);
-  call.site->kernel.store(&kernel, std::memory_order_release);
+    refuse(kernel.title(name), "a device", kernel.analysis_.refusal);
   return kernel;
 }
 
 std::string Kernel::title(std::string_view name) const {
-  std::string text = concat("kernel \"", name.empty() ? description_.name : name, "\"");
-  if (!description_.file.empty())
-    text += concat(" (", description_.file, ":", description_.line, ")");
+  std::string text = concat("kernel \"", name.empty() ? description().name : name, "\"");
+  if (!description().file.empty())
+    text += concat(" (", description().file, ":", description().line, ")");
   return text;
 }
 
@@ -141,7 +112,7 @@ const Variant& Kernel::add(DeviceState& device, const contract::Specialisation& 
     try {
       return variants_.add(
           Variant{&device, specialisation,
-                  device.driver().load(binary, name.empty() ? description_.name : name),
+                  device.driver().load(binary, name.empty() ? description().name : name),
                   binary.local_bytes, binary.reports, binary.tile, is_refined,
                   adapts ? std::make_unique<Adaptation>() : nullptr});
     } catch (const CompileError&) {
@@ -158,11 +129,10 @@ FoundCode Kernel::code(DeviceState& device, const contract::Specialisation& spec
     return known->second;
 
   const Clock::time_point start = Clock::now();
-  const FoundCode& found =
-      binaries_
-          .insert_or_assign(key, find_code(hash_, description_, analysis_, device.driver(),
-                                           specialisation, afresh))
-          .first->second;
+  const FoundCode& found = binaries_
+                               .insert_or_assign(key, find_code(hash_, analysis_, device.driver(),
+                                                                specialisation, afresh))
+                               .first->second;
   const double milliseconds = milliseconds_since(start) + std::exchange(unlogged_milliseconds_, 0);
   if (found.source == FoundCode::Source::compiler && found.binary.refusal.empty() && logs_jit())
     static_cast<void>(std::fprintf(stderr, "weft: compiled %s for %s in %.1f ms%s\n",

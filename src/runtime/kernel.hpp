@@ -29,19 +29,16 @@ struct Variant {
 /// Each function's `name` is the one that the launch gave, and may be empty.
 class Kernel {
 public:
-  /// Throws `UsageError` for a missing or incompatible record, and `CompileError` for a kernel that
-  /// no device can run.
-  static Kernel& of(const KernelCall& call) {
-    void* known =
-        call.site == nullptr ? nullptr : call.site->kernel.load(std::memory_order_acquire);
-    return known != nullptr ? *static_cast<Kernel*>(known) : read(call);
-  }
+  /// Analyses it if `hash` is new. Throws `CompileError` for a kernel that no device can run. The
+  /// caller holds `compiler_mutex`.
+  static Kernel& of(const contract::Hash& hash, const contract::AnalysisRequest& request,
+                    std::string_view name);
 
-  Kernel(const contract::Hash& hash, contract::Description description, contract::Analysis analysis)
-      : hash_(hash), description_(std::move(description)), analysis_(std::move(analysis)) {}
+  Kernel(const contract::Hash& hash, contract::Analysis analysis)
+      : hash_(hash), analysis_(std::move(analysis)) {}
 
   const contract::Hash& hash() const { return hash_; }
-  const contract::Description& description() const { return description_; }
+  const contract::Description& description() const { return analysis_.description; }
   const contract::Plan& plan() const { return analysis_.plan; }
 
   /// For messages: `kernel "relax" (solver.cpp:41)`.
@@ -58,7 +55,6 @@ public:
   std::size_t refinements_left(const DeviceState& device) const;
 
 private:
-  static Kernel& read(const KernelCall& call);
   const Variant* find(const DeviceState& device,
                       const contract::Specialisation& specialisation) const;
   const Variant& add(DeviceState& device, const contract::Specialisation& specialisation,
@@ -67,7 +63,6 @@ private:
                  std::string_view name, bool afresh);
 
   contract::Hash hash_;
-  contract::Description description_;
   contract::Analysis analysis_;
   GrowingList<Variant> variants_;
 

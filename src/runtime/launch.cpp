@@ -14,13 +14,8 @@ namespace {
 /// One launch, from its checked captures to its place on a stream.
 class Launcher {
 public:
-  Launcher(const Stream* stream, const KernelCall& call)
-      : call_(call), kernel_(Kernel::of(call)), thread_(this_thread()),
-        device_(stream != nullptr ? stream->state().device() : device_of(kernel_, call)),
-        stream_((stream != nullptr ? *stream : thread_.default_stream(device_)).state()),
-        hold_(thread_.captures) {
-    thread_.captures.examine(kernel_, call, device_);
-  }
+  Launcher(const Stream* stream, const KernelCall& call, ThreadState& thread = this_thread())
+      : Launcher(stream, thread.host_copies.extend(call), thread) {}
 
   const DeviceState& device() const { return device_; }
 
@@ -31,7 +26,8 @@ public:
   /// `narrow` is whether the launch's own indices are.
   const Variant& variant(bool narrow, const std::array<std::uint32_t, 3>& group_size,
                          int resident_groups = 0) {
-    if (const contract::PointerUse* use = thread_.captures.missing())
+    if (const contract::PointerUse* use =
+            missing_ != nullptr ? missing_ : thread_.captures.missing())
       refuse_null_pointer(kernel_, call_.name, *use);
     contract::Specialisation& specialisation = thread_.captures.specialisation();
     specialisation.narrow = specialisation.narrow && narrow;
@@ -64,6 +60,14 @@ public:
   }
 
 private:
+  Launcher(const Stream* stream, const ExtendedCall& extended, ThreadState& thread)
+      : call_(extended.call), kernel_(extended.kernel), missing_(extended.missing), thread_(thread),
+        device_(stream != nullptr ? stream->state().device() : device_of(kernel_, call_)),
+        stream_((stream != nullptr ? *stream : thread_.default_stream(device_)).state()),
+        hold_(thread_.captures) {
+    thread_.captures.examine(kernel_, call_, device_);
+  }
+
   void queue_exactly(const Variant& variant, const contract::LaunchHeader& header,
                      const std::optional<driver::GroupShape>& group) {
     const std::size_t size = std::max<std::size_t>(kernel_.plan().argument_size, sizeof header);
@@ -76,8 +80,9 @@ private:
               &kernel_, variant.code.get(), call_.name, {arguments, size}, group, variant.reports});
   }
 
-  const KernelCall& call_;
+  KernelCall call_;
   Kernel& kernel_;
+  const contract::PointerUse* missing_;
   ThreadState& thread_;
   DeviceState& device_;
   StreamState& stream_;
@@ -169,6 +174,9 @@ void run_grid(const Stream* stream, const KernelCall& call, int rank, const Inde
   launcher.queue(variant, header, group);
 }
 
-Device device_of(const KernelCall& call) { return Device(device_of(Kernel::of(call), call)); }
+Device device_of(const KernelCall& call) {
+  const ExtendedCall extended = this_thread().host_copies.extend(call);
+  return Device(device_of(extended.kernel, extended.call));
+}
 
 } // namespace weft::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/captures.hpp"
+#include "runtime/host_copies.hpp"
 #include "runtime/point.hpp"
 
 #include <weft/stream.hpp>
@@ -29,6 +30,7 @@ public:
 
   /// Room that is kept between calls, so that a launch allocates nothing.
   Dependencies dependencies;
+  HostCopies host_copies;
   Captures captures;
   std::vector<std::byte> arguments;
 

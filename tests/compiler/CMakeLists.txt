@@ -1,5 +1,5 @@
 add_library(weft_test_records STATIC records.cpp)
-target_link_libraries(weft_test_records PUBLIC weft_compiler_core weft_tool_support)
+target_link_libraries(weft_test_records PUBLIC weft_compiler_core weft_linking weft_tool_support)
 target_compile_options(weft_test_records PUBLIC -O0)
 
 add_executable(weft-compiler-tests analysis_test.cpp code_test.cpp)

@@ -35,9 +35,9 @@ contract::Plan plan_of(const std::string& statements, const std::string& declara
       .description = {.closure_size = 256,
                       .closure_alignment = 8,
                       .pointers = {{.offset = 0, .name = "a"}, {.offset = 8, .name = "b"}}}};
-  llvm::raw_string_ostream stream(record.bitcode);
+  llvm::raw_string_ostream stream(record.code.bitcode);
   llvm::WriteBitcodeToFile(*module, stream);
-  return analyse(record).plan;
+  return analyse({.record = record}).plan;
 }
 
 /// Such as "a:r b:w".

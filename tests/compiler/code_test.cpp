@@ -22,7 +22,7 @@ using testing::Not;
 template <class... Indices, class Body>
 contract::CompileRequest request_for(const Body& /*body*/, const contract::TargetSpec& target) {
   const contract::Record record = record_at(site_of<Body, Indices...>()->record);
-  return tuned(record, analyse(record), target);
+  return tuned(analyse({.record = record}), target);
 }
 
 std::string assembly_of(const contract::CompileRequest& request) {

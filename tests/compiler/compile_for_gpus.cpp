@@ -8,6 +8,7 @@
 
 #include "compiler/pipeline.hpp"
 #include "compiler/refusal.hpp"
+#include "linking/program.hpp"
 
 #include <cstdio>
 
@@ -34,15 +35,14 @@ struct Options {
   std::string ptxas;
 };
 
-std::string problem_with(const contract::Record& record, std::size_t turn,
+std::string problem_with(const contract::AnalysisRequest& kernel, std::size_t turn,
                          const Options& options) try {
-  const contract::Analysis analysis = analyse(record);
+  const contract::Analysis analysis = analyse(kernel);
   for (const Targets& targets : all_targets())
     for (std::size_t number = 0; number < targets.size(); ++number) {
       if (options.in_turn && number != turn % targets.size()) continue;
       const contract::TargetSpec& target = targets[number];
-      const contract::CompileRequest request =
-          (number == 0 ? generic : tuned)(record, analysis, target);
+      const contract::CompileRequest request = (number == 0 ? generic : tuned)(analysis, target);
       const contract::Binary binary = compile(request);
       const std::string fault = target.backend == "cuda"
                                     ? fault_in_ptx(request, binary, options.ptxas)
@@ -52,28 +52,30 @@ std::string problem_with(const contract::Record& record, std::size_t turn,
     }
   return "";
 } catch (const Refusal& refusal) {
-  const bool expected = record.description.file.find("refus") != std::string::npos;
+  const bool expected = kernel.record.description.file.find("refus") != std::string::npos;
   return expected ? "" : refusal.what();
 } catch (const std::exception& error) {
   return error.what();
 }
 
 int check(const std::string& program, const Options& options) {
-  const std::vector<contract::Record> records = records_in(program);
+  linking::Program file;
+  file.add(program);
+  const std::vector<linking::LinkedKernel> kernels = file.kernels();
   int failures = 0;
-  for (std::size_t turn = 0; const contract::Record& record : records) {
-    const std::string problem = problem_with(record, turn++, options);
+  for (std::size_t turn = 0; const linking::LinkedKernel& linked : kernels) {
+    const std::string problem = problem_with(linked.request, turn++, options);
     if (problem.empty()) continue;
-    const contract::Description& kernel = record.description;
+    const contract::Description& kernel = linked.request.record.description;
     std::printf("%s (%s:%u):\n%s\n", kernel.name.c_str(), kernel.file.c_str(), kernel.line,
                 problem.c_str());
     std::fflush(stdout);
     ++failures;
   }
-  std::printf("%zu kernels, %d failures%s\n", records.size(), failures,
+  std::printf("%zu kernels, %d failures%s\n", kernels.size(), failures,
               options.ptxas.empty() ? "; the check by ptxas was skipped, as it is not installed"
                                     : "");
-  return failures == 0 && !records.empty() ? 0 : 1;
+  return failures == 0 && !kernels.empty() ? 0 : 1;
 }
 
 } // namespace

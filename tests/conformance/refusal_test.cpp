@@ -1,6 +1,11 @@
 /// Kernels that no device can run. Each is refused with its cause, and the program goes on.
+#include "other_file.hpp"
 #include "support.hpp"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <atomic>
 #include <cstdlib>
 #include <span>
 #include <stdexcept>
@@ -113,22 +118,28 @@ TEST(Refusal, AHostPointerInAReductionIsNamed) {
 }
 
 constexpr int call_line = __LINE__ + 1;
-int go_between(int value) { return defined_elsewhere(value) + 1; }
+int go_between(int value) { return getpid() + value; }
 
 TEST(Refusal, AnUnknownFunctionIsNamedWithTheCallsThatReachIt) {
   const Array<int> out(size);
   EXPECT_TRUE(refused(
       [=](Index i) { out[i] = go_between(out[i]); }, out,
-      {"defined_elsewhere", "go_between", "refusal_test.cpp:" + std::to_string(call_line)}));
+      {"getpid", "no device code", "go_between", "refusal_test.cpp:" + std::to_string(call_line)}));
 }
 
 TEST(Refusal, EveryCauseIsListedAtOnce) {
   const Array<int> out(size);
-  const auto body = [=](Index i) {
-    out[i] = defined_elsewhere(out[i]) + (std::getenv("HOME") != nullptr ? 1 : 0);
-  };
-  EXPECT_TRUE(throws<weft::CompileError>([&] { weft::for_each(size, body); },
-                                         {"defined_elsewhere", "getenv"}));
+  const auto body = [=](Index i) { out[i] = getpid() + (std::getenv("HOME") != nullptr ? 1 : 0); };
+  EXPECT_TRUE(
+      throws<weft::CompileError>([&] { weft::for_each(size, body); }, {"getpid", "getenv"}));
+}
+
+TEST(Refusal, HostWorkInAnotherFileIsNamed) {
+  const Array<int> out(size);
+  EXPECT_TRUE(refused([=](Index i) { out[i] = always_allocates(out[i]); }, out,
+                      {"always_allocates", "allocates heap memory"}));
+  EXPECT_TRUE(refused([=](Index i) { out[i] = allocates_if_negative(out[i]); }, out,
+                      {"allocates or frees", "allocates_if_negative() at other_file.cpp"}));
 }
 
 TEST(Refusal, Allocation) {
@@ -180,11 +191,11 @@ TEST(Refusal, Catch) {
 }
 
 int tuning_knob = 1;
-const int computed_at_start = defined_elsewhere(21);
+std::vector<int> global_weights(size, 1);
 
 TEST(Refusal, WritingAGlobalOrAStatic) {
   const Array<int> out(size);
-  EXPECT_TRUE(refused([=](Index i) { tuning_knob = out[i]; }, out, {"tuning_knob"}));
+  EXPECT_TRUE(refused([=](Index i) { tuning_knob = out[i]; }, out, {"writes", "tuning_knob"}));
   const auto counted = [=](Index i) {
     static int calls_so_far = 0;
     out[i] = ++calls_so_far;
@@ -192,31 +203,51 @@ TEST(Refusal, WritingAGlobalOrAStatic) {
   EXPECT_TRUE(refused(counted, out, {"calls_so_far"}));
 }
 
-TEST(RightOrRefused, AGlobalIsNeverStale) {
+TEST(Refusal, AVectorIsNamedHoweverItIsReached) {
   const Array<int> out(size);
-  for (const int value : {2, 3}) {
-    tuning_knob = value;
-    EXPECT_TRUE(
-        right_or_refused([&] { weft::for_each(size, [=](Index i) { out[i] = tuning_knob; }); }, out,
-                         value, {"tuning_knob"}));
-  }
-  EXPECT_TRUE(
-      right_or_refused([&] { weft::for_each(size, [=](Index i) { out[i] = computed_at_start; }); },
-                       out, 42, {"computed_at_start"}));
+  const std::vector<int> weights(size, 1);
+  EXPECT_TRUE(refused([&](Index i) { out[i] = weights[i]; }, out,
+                      {"indexes host memory", "`weights`", "to_device(weights)"}));
+  EXPECT_TRUE(refused([&](Index i) { out[i] = weights[0]; }, out, {"`weights`"}));
+  EXPECT_TRUE(refused([&](Index i) { out[i] = global_weights[i]; }, out,
+                      {"global variable", "global_weights", "std::vector<int"}));
 }
 
-TEST(RightOrRefused, AReferenceGivesItsValueAtTheLaunch) {
-  const weft::Stream held;
+struct Point {
+  int coordinates[3];
+};
+
+TEST(Refusal, APointerToManyObjectsIsNotTakenForOneToASingleObject) {
   const Array<int> out(size);
-  int level = 5;
-  const auto by_reference = [&] {
-    const Gate gate(held);
-    weft::for_each(held, size, [out, &level](Index i) { out[i] = level; });
-    level = 6;
+  const std::vector<Point> host(size);
+  const Point* const points = host.data();
+  const Words words{"indexes host memory", "points"};
+  EXPECT_TRUE(refused([=](Index i) { out[i] = points[i].coordinates[i % 3]; }, out, words));
+  EXPECT_TRUE(refused([=](Index i) { out[i] = points[1].coordinates[0]; }, out, words));
+  EXPECT_TRUE(
+      refused([=](Index i) { out[i] = reinterpret_cast<const int*>(points)[i]; }, out, words));
+  const int& first = host[0].coordinates[0];
+  EXPECT_TRUE(refused([&](Index i) { out[i] = (&first)[i]; }, out, {"host memory", "first"}));
+}
+
+TEST(Refusal, APointerToAnObjectThatIsNullOrUnreadable) {
+  const Array<int> out(size);
+  const auto read = [&](const Point* point) {
+    return [=](Index i) { out[i] = point->coordinates[1]; };
   };
-  EXPECT_TRUE(right_or_refused(by_reference, out, 5, {"level", "reference"}));
-  EXPECT_TRUE(right_or_refused([&] { weft::for_each(size, [&](Index i) { out[i] = 7; }); }, out, 7,
-                               {"out", "reference"}));
+  EXPECT_TRUE(refused(read(nullptr), out, {"point", "null"}));
+  // As memory from cudaMalloc is, to the host.
+  void* closed = mmap(nullptr, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  EXPECT_TRUE(refused(read(static_cast<Point*>(closed)), out, {"point", "Array::borrow"}));
+  munmap(closed, 4096);
+}
+
+TEST(Refusal, WhatACopyCannotStandInFor) {
+  const Array<int> out(size);
+  const std::atomic<int> stop{0};
+  EXPECT_TRUE(refused([&](Index i) { out[i] = stop.load(); }, out, {"atomic", "stop"}));
+  static std::array<char, 2 << 20> table;
+  EXPECT_TRUE(refused([=](Index i) { out[i] = table[i] + 1; }, out, {"table", "1 MiB", "Array"}));
 }
 
 TEST(Refusal, WritingThroughAReference) {
@@ -226,18 +257,22 @@ TEST(Refusal, WritingThroughAReference) {
   EXPECT_EQ(tally, 0);
 }
 
-TEST(RightOrRefused, ThisGivesItsMembersAtTheLaunch) {
+TEST(Refusal, AMemberIsNamedIfItIsWrittenOrIsAVector) {
   struct Simulation {
     Array<int> field{size};
-    int level = 5;
+    int visits = 0;
+    std::vector<int> levels = std::vector<int>(size, 1);
 
-    void step() {
-      const Gate gate(weft::default_stream());
-      weft::for_each(size, [this](Index i) { field[i] = level; });
-      level = 6;
+    auto counter() {
+      return [this](Index i) { field[i] = ++visits; };
+    }
+    auto reader() {
+      return [this](Index i) { field[i] = levels[i]; };
     }
   } simulation;
-  EXPECT_TRUE(right_or_refused([&] { simulation.step(); }, simulation.field, 5, {"this"}));
+  EXPECT_TRUE(refused(simulation.counter(), simulation.field,
+                      {"writes to host memory", "`visits`", "`this`", "Scalar"}));
+  EXPECT_TRUE(refused(simulation.reader(), simulation.field, {"`levels`", "to_device(levels)"}));
 }
 
 TEST(RightOrRefused, LongDoubleAndInlineAssemblyNeverAbort) {

@@ -165,7 +165,7 @@ void in_new_process(const std::function<void()>& scenario, const char* error_out
 /// What `action` writes to the standard output.
 std::string output_of(const std::function<void()>& action);
 
-/// Twice `value`. No other file can see its body, so no kernel there can call it.
+/// Twice `value`. No other file can see its body.
 int defined_elsewhere(int value);
 
 } // namespace conformance

@@ -89,7 +89,7 @@ std::vector<contract::Record> Workbench::records(const std::string& binary) cons
 }
 
 std::string Workbench::ir(const contract::Record& record) const {
-  return llvm_tool("opt", {"-passes=verify", "-S", write("kernel.bc", record.bitcode)});
+  return llvm_tool("opt", {"-passes=verify", "-S", write("kernel.bc", record.code.bitcode)});
 }
 
 } // namespace weft::detail::plugin

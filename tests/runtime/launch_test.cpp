@@ -1,8 +1,8 @@
 #include "contract/record.hpp"
 #include "lazy_device.hpp"
+#include "runtime/bound_kernel.hpp"
 #include "runtime/captures.hpp"
 #include "runtime/device_state.hpp"
-#include "runtime/kernel.hpp"
 
 #include <gtest/gtest.h>
 
@@ -16,7 +16,7 @@ namespace contract = detail::contract;
 
 template <class Body> contract::Specialisation specialisation_of(const Body& body) {
   const detail::KernelCall call{detail::site_of<Body, Index>(), &body, {}};
-  const detail::Kernel& kernel = detail::Kernel::of(call);
+  const detail::Kernel& kernel = *detail::BoundKernel::of(call).kernel;
   detail::Captures captures;
   const detail::Captures::Hold hold(captures);
   captures.examine(kernel, call, detail::device_of(kernel, call));

@@ -13,7 +13,7 @@ add_executable(weft_tool main.cpp cache.cpp compiling.cpp cxx.cpp devices.cpp in
   precompile.cpp run.cpp selftest.cpp support/program.cpp
   "${PROJECT_SOURCE_DIR}/src/runtime/compiler_library.cpp")
 find_library(WEFT_SPIRV_TOOLS NAMES SPIRV-Tools SPIRV-Tools-shared REQUIRED)
-target_link_libraries(weft_tool PRIVATE weft_cache "${WEFT_SPIRV_TOOLS}" ${CMAKE_DL_LIBS})
+target_link_libraries(weft_tool PRIVATE weft_linking "${WEFT_SPIRV_TOOLS}" ${CMAKE_DL_LIBS})
 set_target_properties(weft_tool PROPERTIES OUTPUT_NAME weft)
 target_link_libraries(weft_tool PRIVATE weft_tool_support weft::weft CLI11::CLI11
                       nlohmann_json::nlohmann_json fmt::fmt-header-only)

@@ -27,9 +27,9 @@ void refuse_empty(const std::filesystem::path& file) {
       concat("\"", file.string(), "\" holds no kernels. Was it built with weft c++?"));
 }
 
-std::string title_of(const StoredKernel& kernel) {
-  return concat(kernel.description.name, " (", kernel.description.file, ":",
-                kernel.description.line, ")");
+std::string title_of(const linking::LinkedKernel& kernel) {
+  const contract::Description& source = kernel.request.record.description;
+  return concat(source.name, " (", source.file, ":", source.line, ")");
 }
 
 } // namespace weft::detail::tool

@@ -9,6 +9,6 @@ namespace weft::detail::tool {
 /// Throws `WrongUsage`, with the valid names.
 std::vector<contract::TargetSpec> require_target(const std::string& name);
 /// "relax (solver.cpp:41)"
-std::string title_of(const StoredKernel& kernel);
+std::string title_of(const linking::LinkedKernel& kernel);
 
 } // namespace weft::detail::tool

@@ -20,14 +20,14 @@ std::string shape_of(const contract::Analysis& analysis) {
   return analysis.plan.axes == 0 ? "launch" : fmt::format("for_each, {}-D", analysis.plan.axes);
 }
 
-std::string show(const StoredKernel& kernel, const contract::TargetSpec& target,
+std::string show(const linking::LinkedKernel& kernel, const contract::TargetSpec& target,
                  const GroupSize& size, const InspectOptions& options) {
-  contract::CompileRequest request{kernel.description, analyse(kernel.record), target, {}};
+  contract::CompileRequest request{analyse(kernel.request), target, {}};
   contract::Binary binary{.refusal = request.analysis.refusal};
   if (binary.refusal.empty()) {
     const contract::Plan& plan = request.analysis.plan;
-    request.specialisation = options.generic ? cache::generic_variant(plan)
-                                             : cache::tuned_variant(kernel.description, plan);
+    request.specialisation =
+        options.generic ? cache::generic_variant(plan) : cache::tuned_variant(request.analysis);
     if (plan.axes == 0) request.specialisation.group_size = size;
     request.output = options.emit == "ir" ? contract::Output::ir : contract::Output::assembly;
     binary = compile(request);
@@ -42,19 +42,18 @@ std::string show(const StoredKernel& kernel, const contract::TargetSpec& target,
 void inspect(const InspectOptions& options) {
   const contract::TargetSpec target = choose_target(options.target);
   const GroupSize size = parse_group_size(options.group_size);
-  Program program;
-  program.add(options.file);
-  if (program.kernels.empty()) refuse_empty(options.file);
-  std::erase_if(program.kernels, [&](const StoredKernel& kernel) {
+  std::vector kernels = read_program(options.file, MissingLibrary::skip).kernels(1);
+  if (kernels.empty()) refuse_empty(options.file);
+  std::erase_if(kernels, [&](const linking::LinkedKernel& kernel) {
     return title_of(kernel).find(options.kernel) == std::string::npos;
   });
-  if (program.kernels.empty())
+  if (kernels.empty())
     throw std::runtime_error(
         fmt::format("no kernel's name or place holds \"{}\".", options.kernel));
 
-  for (const StoredKernel& kernel : program.kernels) {
+  for (const linking::LinkedKernel& kernel : kernels) {
     if (options.emit.empty() && options.target.empty())
-      fmt::print("{}: {}\n", title_of(kernel), shape_of(analyse(kernel.record)));
+      fmt::print("{}: {}\n", title_of(kernel), shape_of(analyse(kernel.request)));
     else
       fmt::print("== {}\n{}\n", title_of(kernel), show(kernel, target, size, options));
   }

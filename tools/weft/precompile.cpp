@@ -25,19 +25,25 @@ struct Progress {
   std::atomic<bool> failed;
 };
 
+/// All that the programs hold.
+struct Sources {
+  std::vector<linking::LinkedKernel> kernels;
+  std::set<GroupSize> group_sizes;
+};
+
 struct Work {
-  Program program;
+  Sources sources;
   std::vector<contract::TargetSpec> targets;
   cache::Precompiled folder;
 
-  std::size_t jobs() const { return program.kernels.size() * targets.size(); }
+  std::size_t jobs() const { return sources.kernels.size() * targets.size(); }
 };
 
 void compile_job(const Work& work, std::size_t job, Progress& progress) {
-  const StoredKernel& kernel = work.program.kernels[job / work.targets.size()];
+  const linking::LinkedKernel& kernel = work.sources.kernels[job / work.targets.size()];
   const contract::TargetSpec& target = work.targets[job % work.targets.size()];
-  std::optional<contract::Analysis> analysis = work.folder.analysis(kernel.hash);
-  if (!analysis) work.folder.store(kernel.hash, analysis.emplace(analyse(kernel.record)));
+  std::optional<contract::Analysis> analysis = work.folder.analysis(kernel.hash());
+  if (!analysis) work.folder.store(kernel.hash(), analysis.emplace(analyse(kernel.request)));
   if (!analysis->refusal.empty()) {
     if (job % work.targets.size() != 0) return;
     fmt::print(stderr, "weft: kernel {} cannot run on a device:\n{}\n", title_of(kernel),
@@ -48,15 +54,15 @@ void compile_job(const Work& work, std::size_t job, Progress& progress) {
 
   const contract::Plan& plan = analysis->plan;
   std::vector<cache::StoredVariant> variants;
-  for (const GroupSize& size : plan.axes == 0 ? work.program.group_sizes : std::set<GroupSize>{{}})
+  for (const GroupSize& size : plan.axes == 0 ? work.sources.group_sizes : std::set<GroupSize>{{}})
     for (contract::Specialisation variant :
-         {cache::tuned_variant(kernel.description, plan), cache::generic_variant(plan)}) {
+         {cache::tuned_variant(*analysis), cache::generic_variant(plan)}) {
       variant.group_size = size;
       // A refusal is stored too. The launch raises it, just as the compiler would.
-      variants.push_back({variant, compile({kernel.description, *analysis, target, variant})});
+      variants.push_back({variant, compile({*analysis, target, variant})});
       progress.variants += variants.back().binary.refusal.empty() ? 1 : 0;
     }
-  work.folder.store(kernel.hash, target, std::move(variants));
+  work.folder.store(kernel.hash(), target, std::move(variants));
 }
 
 [[noreturn]] void be_worker(const Work& work, Progress& progress) {
@@ -71,25 +77,25 @@ void compile_job(const Work& work, std::size_t job, Progress& progress) {
   _exit(0);
 }
 
-Program read_all(const PrecompileOptions& options) {
-  Program program;
+Sources read_all(const PrecompileOptions& options) {
+  Sources sources;
   for (const std::string& text : options.group_sizes)
-    program.group_sizes.insert(parse_group_size(text));
-  for (const std::string& file : options.files) {
-    Program linked;
-    linked.add(file);
-    for (const std::filesystem::path& library : libraries_of(file)) {
-      linked.add(library);
-      program.add(library);
-    }
-    if (linked.kernels.empty()) refuse_empty(file);
-    program.add(file);
+    sources.group_sizes.insert(parse_group_size(text));
+  std::vector<std::string> files = options.files;
+  files.push_back(Installation::current().libraries() / "libweft.so.0");
+  std::set<contract::Hash> seen;
+  for (const std::string& file : files) {
+    const linking::Program program = read_program(file, MissingLibrary::refuse);
+    std::vector kernels = program.kernels();
+    if (kernels.empty()) refuse_empty(file);
+    for (linking::LinkedKernel& kernel : kernels)
+      if (seen.insert(kernel.hash()).second) sources.kernels.push_back(std::move(kernel));
+    sources.group_sizes.insert(program.group_sizes().begin(), program.group_sizes().end());
   }
-  program.add(Installation::current().libraries() / "libweft.so.0");
   // A build with -O0 shows none.
-  if (program.group_sizes.empty())
-    program.group_sizes = {{128, 1, 1}, {256, 1, 1}, {384, 1, 1}, {512, 1, 1}};
-  return program;
+  if (sources.group_sizes.empty())
+    sources.group_sizes = {{128, 1, 1}, {256, 1, 1}, {384, 1, 1}, {512, 1, 1}};
+  return sources;
 }
 
 } // namespace
@@ -123,7 +129,7 @@ void precompile(const PrecompileOptions& options) {
     if (int status = 0; waitpid(worker, &status, 0) < 0 || status != 0) failed = true;
   if (failed) throw std::runtime_error("not every kernel was compiled.");
   fmt::print("{} variants of {} kernels are in {}.\n", progress.variants.load(),
-             work.program.kernels.size() - progress.refused, options.output);
+             work.sources.kernels.size() - progress.refused, options.output);
   if (progress.refused != 0)
     throw std::runtime_error(
         fmt::format("{} more cannot run on any device.", progress.refused.load()));

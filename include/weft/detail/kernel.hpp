@@ -12,11 +12,19 @@ namespace weft::detail {
 /// The plugin makes one of these for each kernel.
 struct KernelSite {
   const std::byte* record;
-  std::atomic<void*> kernel; ///< The runtime's, once it has read the record.
+  std::atomic<const void*> kernel; ///< The runtime's, once it has read the record.
+  const void* const* addresses;    ///< Of the variables and other files' functions that it names.
 };
 
 /// The plugin replaces each call with the site of `entry`. Without the plugin it returns null.
-extern "C" KernelSite* weft_kernel_site(void (*entry)()) noexcept;
+///
+/// GCC would make kernels that cannot run, which the linker might choose over those that can.
+extern "C"
+#ifndef __clang__
+    [[gnu::error("this file holds a kernel or calls one of Weft's algorithms, so it must be built "
+                 "with `weft c++`, or in a CMake target that links weft::weft")]]
+#endif
+    KernelSite* weft_kernel_site(void (*entry)()) noexcept;
 
 /// Where a kernel starts. `Arguments` are one to three indices, or an `Item`.
 template <class Body, class... Arguments>

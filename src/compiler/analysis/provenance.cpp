@@ -55,9 +55,10 @@ std::optional<std::int64_t> subscripted_bytes(const llvm::GetElementPtrInst& ste
 
 } // namespace
 
-Provenance::Provenance(llvm::Function& body, const contract::Description& description)
+Provenance::Provenance(llvm::Function& body, const contract::Description& description,
+                       llvm::ArrayRef<llvm::Value*> roots, std::int64_t origin)
     : description_(&description) {
-  values_[body.getArg(0)] = Place{{Kind::closure}};
+  for (const llvm::Value* root : roots) values_[root] = Place{{Kind::closure}, {origin}};
   describe_closure();
   const llvm::ReversePostOrderTraversal<llvm::Function*> blocks(&body);
   for (const llvm::BasicBlock* block : blocks) order_.try_emplace(block, order_.size());

@@ -17,7 +17,12 @@ namespace weft::detail::compiler {
 /// answer is never too small: what cannot be followed includes the unknown object.
 class Provenance {
 public:
-  Provenance(llvm::Function& body, const contract::Description& description);
+  Provenance(llvm::Function& body, const contract::Description& description)
+      : Provenance(body, description, {body.getArg(0)}, 0) {}
+
+  /// Takes some other object for the closure. Each of `roots` points `origin` bytes into it.
+  Provenance(llvm::Function& body, const contract::Description& description,
+             llvm::ArrayRef<llvm::Value*> roots, std::int64_t origin);
 
   Places of(const llvm::Value* value) const;
   Places of(const Access& access) const { return of(access.address->get()); }

@@ -34,7 +34,8 @@ Words known_words(const contract::CompileRequest& request) {
   Words words;
   for (const auto& [use, facts] :
        llvm::zip_equal(request.analysis.plan.uses, request.specialisation.pointers)) {
-    const contract::CapturedPointer& pointer = request.description.pointers.at(use.pointer);
+    const contract::CapturedPointer& pointer =
+        request.analysis.description.pointers.at(use.pointer);
     if (pointer.in_union || !use.followed) continue;
     words[pointer.offset] = {.is_pointer = true, .multiple = facts.aligned != 0 ? wide : 1};
     for (int dim = 0; dim < pointer.rank; ++dim) {

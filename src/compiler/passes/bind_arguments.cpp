@@ -32,7 +32,7 @@ Kernel declare_kernel(llvm::Function& body, const contract::CompileRequest& requ
 
   llvm::AttrBuilder arguments(body.getContext());
   arguments.addDereferenceableAttr(request.analysis.plan.argument_size);
-  arguments.addAlignmentAttr(argument_alignment(request.description));
+  arguments.addAlignmentAttr(argument_alignment(request.analysis.description));
   kernel.arguments()->addAttrs(arguments);
   for (unsigned axis = 0; axis < 3; ++axis) {
     llvm::AttrBuilder attributes(body.getContext());
@@ -54,7 +54,7 @@ std::int64_t gathered_offset(const contract::Plan& plan, std::int64_t offset) {
 }
 
 void bind_closure(const Kernel& kernel, llvm::Argument& closure) {
-  const llvm::Align most = argument_alignment(kernel.request->description);
+  const llvm::Align most = argument_alignment(kernel.request->analysis.description);
   const auto at = [&](llvm::IRBuilder<>& builder, std::int64_t offset) {
     return builder.CreateInBoundsPtrAdd(kernel.arguments(), builder.getInt64(offset));
   };

@@ -1,6 +1,7 @@
 #include "compiler/passes/check_legality.hpp"
 
 #include "compiler/intrinsics.hpp"
+#include "compiler/passes/link_units.hpp"
 #include "compiler/passes/lower_prints.hpp"
 
 #include <llvm/Analysis/ValueTracking.h>
@@ -61,10 +62,16 @@ const char* advice_for(llvm::StringRef symbol) {
   if (name.contains("ostream") || llvm::is_contained({"fprintf", "fputs", "fwrite"}, name))
     return "Print with printf.";
   if (llvm::is_contained({"rand", "random", "drand48"}, name)) return "Use weft::Random.";
-  return "Define it in a header, or call it on the host and capture the result.";
+  return "Build its source file with `weft c++`, or in a CMake target that links weft::weft. Or "
+         "call it on the host, and capture the result.";
 }
 
-std::string quoted(llvm::StringRef symbol) { return "`" + llvm::demangle(symbol) + "`"; }
+std::string quoted(llvm::StringRef symbol) { return "`" + readable_symbol(symbol) + "`"; }
+
+std::string host_work_of(llvm::StringRef symbol) {
+  if (symbol == "weft_kernel_site") return "launches a kernel";
+  return allocates(symbol) ? "allocates heap memory" : "calls " + quoted(symbol);
+}
 
 class Checker {
 public:
@@ -129,8 +136,13 @@ private:
     } else if (symbol.starts_with("__cxa_guard_")) {
       add("it uses a static variable that is initialised at run time",
           "Make it constexpr, or compute it on the host and capture it.");
+    } else if (callee->hasFnAttribute(contract::host_only_attribute)) {
+      const llvm::StringRef culprit =
+          callee->getFnAttribute(contract::host_only_attribute).getValueAsString();
+      add("it calls " + quoted(symbol) + ", which always " + host_work_of(culprit),
+          "Call it on the host, and capture the result.");
     } else if (!symbol.starts_with(intrinsic::library_prefix)) {
-      add("it calls " + quoted(symbol) + ", which has no definition in this file",
+      add("it calls " + quoted(symbol) + ", for which the program holds no device code",
           advice_for(symbol));
     }
   }
@@ -169,9 +181,9 @@ private:
     if (cell->getPrimitiveSizeInBits() > 64) add("it uses an atomic of more than 8 bytes", "");
   }
 
-  void check_constant(const llvm::Value& value) {
+  void check_constant(const llvm::Value& value, bool in_table = false) {
     const auto* constant = llvm::dyn_cast<llvm::Constant>(&value);
-    if (constant == nullptr || !seen_.insert(constant).second) return;
+    if (constant == nullptr || !seen_.at(in_table ? 1 : 0).insert(constant).second) return;
     const llvm::StringRef symbol = constant->getName();
     if (llvm::isa<llvm::Function>(constant))
       return add("it keeps a pointer to the function " + quoted(symbol),
@@ -182,16 +194,21 @@ private:
       if (global->isThreadLocal())
         return add("it uses the thread_local variable " + quoted(symbol),
                    "Copy it to a local variable on the host, and capture that.");
-      if (!global->isConstant() || !global->hasInitializer())
+      if (place_of_variable(*global) && in_table)
+        return add("it reaches the global variable " + quoted(symbol) +
+                       " through a constant that holds its address",
+                   "Name the variable itself.");
+      if (!place_of_variable(*global) && !(global->isConstant() && global->hasInitializer()))
         return add("it uses the global variable " + quoted(symbol) +
-                       ", whose value is not a constant of this file",
-                   "Make it constexpr, or copy it to a local variable and capture that.");
+                       ", which is too large to copy, or whose size this file does not know",
+                   "Declare it with its size, or put the data in an Array.");
+      in_table = true;
     }
-    for (const llvm::Value* operand : constant->operands()) check_constant(*operand);
+    for (const llvm::Value* operand : constant->operands()) check_constant(*operand, in_table);
   }
 
   std::vector<Problem> problems_;
-  llvm::SmallPtrSet<const llvm::Constant*, 32> seen_;
+  std::array<llvm::SmallPtrSet<const llvm::Constant*, 32>, 2> seen_; ///< By `in_table`.
   const llvm::Instruction* current_ = nullptr;
   std::uint64_t private_bytes_ = 0;
 };

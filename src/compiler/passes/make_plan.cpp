@@ -77,6 +77,7 @@ public:
       if (untraced_ && place.object.kind == Kind::captured) {
         contract::PointerUse& use = uses_[place.object.number];
         use.read = use.written = true;
+        use.followed |= description_->pointers[place.object.number].target != contract::none;
       }
     for (auto& [pointer, use] : uses_) {
       use.pointer = pointer;

@@ -64,10 +64,11 @@ llvm::Function& GpuTarget::make_entry(const Kernel& kernel, unsigned arguments_s
       llvm::GlobalValue::ExternalLinkage, contract::kernel_symbol, kernel.module());
   entry->setDoesNotThrow();
   entry->setConvergent();
-  entry->addParamAttrs(0, llvm::AttrBuilder(context)
-                              .addAlignmentAttr(argument_alignment(kernel.request->description))
-                              .addDereferenceableAttr(kernel.request->analysis.plan.argument_size)
-                              .addAttribute(llvm::Attribute::ReadOnly));
+  entry->addParamAttrs(
+      0, llvm::AttrBuilder(context)
+             .addAlignmentAttr(argument_alignment(kernel.request->analysis.description))
+             .addDereferenceableAttr(kernel.request->analysis.plan.argument_size)
+             .addAttribute(llvm::Attribute::ReadOnly));
   return *entry;
 }
 

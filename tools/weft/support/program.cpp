@@ -1,11 +1,8 @@
 #include "program.hpp"
 
-#include "cache/entry.hpp"
 #include "compiler_arguments.hpp"
 #include "process.hpp"
 #include "support/concat.hpp"
-#include "support/elf_file.hpp"
-#include "support/serial.hpp"
 
 #include <algorithm>
 #include <charconv>
@@ -15,55 +12,17 @@ namespace weft::detail::tool {
 
 namespace {
 
-constexpr std::uint64_t largest_group = 4096;
+using linking::largest_group;
 
-StoredKernel take_kernel(std::string_view& rest) {
-  contract::RecordHeader header;
-  serial::take(rest, sizeof header).copy(reinterpret_cast<char*>(&header), sizeof header);
-  if (header.magic == contract::record_magic && header.version != contract::version)
-    throw ElfFile::Error(concat("was built by an incompatible Weft: its format is version ",
-                                header.version, ", and this one reads ", contract::version));
-  const std::string_view record = serial::take(rest, header.size);
-  if (header.magic != contract::record_magic || cache::hash_of(record) != header.hash)
-    throw ElfFile::Error("has a damaged kernel");
-  return {header.hash, serial::decode<contract::Record>(record).description, std::string(record)};
-}
-
-} // namespace
-
-void Program::add(const std::filesystem::path& file) try {
-  ElfFile elf(file);
-  for (const std::string& section : elf.sections(contract::record_section))
-    // Zeros align the records.
-    for (std::string_view rest = section; rest.find_first_not_of('\0') != rest.npos;) {
-      rest.remove_prefix(rest.find_first_not_of('\0'));
-      StoredKernel kernel = take_kernel(rest);
-      if (std::ranges::count(kernels, kernel.hash, &StoredKernel::hash) == 0)
-        kernels.push_back(std::move(kernel));
-    }
-  for (const std::string& section : elf.sections(contract::group_size_section))
-    for (std::string_view rest = section; !rest.empty();) {
-      std::array<std::uint64_t, 3> size{};
-      serial::read(rest, size);
-      if (std::ranges::min(size) >= 1 && std::ranges::max(size) <= largest_group &&
-          size[0] * size[1] * size[2] <= largest_group)
-        group_sizes.insert(
-            {std::uint32_t(size[0]), std::uint32_t(size[1]), std::uint32_t(size[2])});
-    }
-} catch (const ElfFile::Error& error) {
-  throw std::runtime_error(concat("\"", file.string(), "\" ", error.what(), "."));
-} catch (const serial::Truncated&) {
-  throw std::runtime_error(concat("\"", file.string(), "\" has a damaged kernel."));
-}
-
-std::vector<std::filesystem::path> libraries_of(const std::filesystem::path& file) {
+std::vector<std::filesystem::path> libraries_of(const std::filesystem::path& file,
+                                                MissingLibrary missing) {
   // As ldd does. None of the program's code runs.
   std::istringstream listing(
       capture({{"/lib64/ld-linux-x86-64.so.2", absolute(file)}, {{"LD_TRACE_LOADED_OBJECTS", "1"}}})
           .out);
   std::vector<std::filesystem::path> libraries;
   for (std::string line; std::getline(listing, line);) {
-    if (line.ends_with("=> not found"))
+    if (line.ends_with("=> not found") && missing == MissingLibrary::refuse)
       throw std::runtime_error(concat(
           "\"", file.string(),
           "\" needs a library that the loader cannot find:", line.substr(0, line.rfind(" =>"))));
@@ -73,6 +32,15 @@ std::vector<std::filesystem::path> libraries_of(const std::filesystem::path& fil
     if (path.find('/') != path.npos) libraries.emplace_back(path);
   }
   return libraries;
+}
+
+} // namespace
+
+linking::Program read_program(const std::filesystem::path& file, MissingLibrary missing) {
+  linking::Program program;
+  program.add(file);
+  for (const std::filesystem::path& library : libraries_of(file, missing)) program.add(library);
+  return program;
 }
 
 GroupSize parse_group_size(const std::string& text) {

@@ -1,11 +1,12 @@
-#include "plugin/closure.hpp"
+#include "plugin/type_walk.hpp"
 
 #include <clang/AST/ASTContext.h>
+#include <clang/AST/DeclTemplate.h>
 #include <clang/AST/RecordLayout.h>
 #include <clang/Basic/SourceManager.h>
-#include <llvm/Support/Path.h>
 
 #include <algorithm>
+#include <limits>
 #include <map>
 
 namespace weft::detail::plugin {
@@ -13,7 +14,7 @@ namespace {
 
 using contract::PointerKind;
 
-/// A part of a closure, and what the user calls it.
+/// A part of a closure or an object, and what the user calls it.
 struct Part {
   enum class Naming {
     stand_in, ///< The name serves until one of the user's turns up.
@@ -27,6 +28,9 @@ struct Part {
   Naming naming = Naming::stand_in;
   bool in_union = false;
   bool in_table = false;
+  /// It is inside a standard container or the like, whose pointers are never to single objects.
+  bool in_container = false;
+  clang::QualType owned; ///< What the smart pointer around it points to.
 
   Part moved(std::uint64_t bytes) const {
     Part part = *this;
@@ -42,28 +46,53 @@ struct Part {
   }
 };
 
-class ClosureWalk {
+/// Notes what the pointers inside `record` may be taken for.
+void enter_record(const clang::CXXRecordDecl& record, Part& part) {
+  if (!is_standard(record)) {
+    part.in_container = false;
+    part.owned = {};
+    return;
+  }
+  const llvm::StringRef name = record.getName();
+  if (name.starts_with("_") || llvm::is_contained({"array", "pair", "tuple"}, name)) return;
+  part.in_container = true;
+  const auto* instance = llvm::dyn_cast<clang::ClassTemplateSpecializationDecl>(&record);
+  part.owned = instance != nullptr &&
+                       llvm::is_contained({"unique_ptr", "shared_ptr", "reference_wrapper"}, name)
+                   ? instance->getTemplateArgs()[0].getAsType()
+                   : clang::QualType();
+}
+
+class Walk {
 public:
-  ClosureWalk(const clang::ASTContext& context, const Origins& origins)
-      : context_(context), origins_(origins) {}
+  Walk(const clang::ASTContext& context, const Origins& origins, TargetOf target_of,
+       std::size_t most_pointers)
+      : context_(context), origins_(origins), target_of_(target_of), most_pointers_(most_pointers) {
+  }
 
   void visit(clang::QualType type, const Part& part) {
     type = type.getCanonicalType().getAtomicUnqualifiedType();
     if (type->isReferenceType())
-      add(PointerKind::reference, part);
+      add_leading_to(type->getPointeeType(), PointerKind::reference, part);
     else if (type->isPointerType())
-      add(PointerKind::raw, part);
+      visit_pointer(type->getPointeeType(), part);
     else if (const auto* array = context_.getAsConstantArrayType(type))
       visit_array(*array, part);
     else if (const auto* record = type->getAsCXXRecordDecl())
       visit_object(*record, part);
   }
 
-  std::vector<contract::CapturedPointer> pointers() const {
-    const auto in_order = llvm::make_second_range(pointers_);
-    return {in_order.begin(), in_order.end()};
+  void visit_base(const clang::CXXRecordDecl& base, Part part) {
+    if (hides_members(base, part)) part.naming = Part::Naming::frozen;
+    visit_members(base, part);
   }
 
+  WalkedType result() {
+    const auto in_order = llvm::make_second_range(pointers_);
+    return {{in_order.begin(), in_order.end()}, tables(), wrapped_};
+  }
+
+private:
   /// In order. Those that overlap, as members of a union may, become one.
   std::vector<contract::ByteRange> tables() {
     std::ranges::sort(tables_, {}, &contract::ByteRange::offset);
@@ -77,10 +106,6 @@ public:
     return merged;
   }
 
-  /// The first class in a `Bits` that is neither Weft's nor the standard's, if there is one.
-  const clang::CXXRecordDecl* wrapped() const { return wrapped_; }
-
-private:
   std::uint32_t size_of(clang::QualType type) const {
     return static_cast<std::uint32_t>(context_.getTypeSizeInChars(type).getQuantity());
   }
@@ -97,6 +122,26 @@ private:
     kept.kind = PointerKind::raw;
     kept.rank = 0;
     kept.element_size = 0;
+  }
+
+  void add_leading_to(clang::QualType object, PointerKind kind, const Part& part,
+                      bool is_to_host = false) {
+    add(kind, part);
+    if (part.in_union) return;
+    contract::CapturedPointer& pointer = pointers_.at(part.offset);
+    pointer.target = target_of_(object);
+    pointer.is_to_host =
+        is_to_host || (!object->isIncompleteType() && object.isDestructedType() != 0);
+  }
+
+  /// A pointer to a number is taken for an array, which is never copied.
+  void visit_pointer(clang::QualType object, const Part& part) {
+    if (part.in_container
+            ? !part.owned.isNull() && context_.hasSameUnqualifiedType(part.owned, object)
+            : object->isRecordType())
+      add_leading_to(object, PointerKind::raw, part);
+    else
+      add(PointerKind::raw, part);
   }
 
   void visit_array(const clang::ConstantArrayType& array, const Part& part) {
@@ -116,6 +161,7 @@ private:
       }
       visit(type, element);
       if (found_ == found_before) break; // Nor will the other elements hold a pointer.
+      if (found_ > most_pointers_) break;
     }
   }
 
@@ -142,11 +188,6 @@ private:
     visit(type, part);
   }
 
-  void visit_base(const clang::CXXRecordDecl& base, Part part) {
-    if (hides_members(base, part)) part.naming = Part::Naming::frozen;
-    visit_members(base, part);
-  }
-
   bool hides_members(const clang::CXXRecordDecl& record, const Part& part) const {
     const bool named = part.naming != Part::Naming::stand_in;
     if (origins_.is_wrapper(record)) return named;
@@ -161,6 +202,7 @@ private:
                  static_cast<std::uint8_t>(view[1].getAsIntegral().getZExtValue()),
                  size_of(view[0].getAsType()));
 
+    enter_record(record, part);
     const clang::ASTRecordLayout& layout = context_.getASTRecordLayout(&record);
     if (layout.hasOwnVFPtr()) add(PointerKind::raw, part);
     for (const clang::CXXBaseSpecifier& specifier : record.bases()) {
@@ -187,17 +229,24 @@ private:
                      bool users) {
     if (capture.getCaptureKind() == clang::LCK_This) {
       part.enter("this", type, users);
-      return add(PointerKind::self, part);
+      return add_leading_to(type->getPointeeType(), PointerKind::self, part);
     }
     if (capture.capturesVariable())
       part.enter(capture.getCapturedVar()->getName(), type, users);
     else if (part.naming == Part::Naming::stand_in)
       part.enter("*this", type, false); // Its members go by their own names.
+    if (capture.capturesVariable() && type->isReferenceType()) {
+      const auto* variable = llvm::dyn_cast<clang::VarDecl>(capture.getCapturedVar());
+      return add_leading_to(type.getCanonicalType()->getPointeeType(), PointerKind::reference, part,
+                            variable != nullptr && !variable->getType()->isReferenceType());
+    }
     visit(type, part);
   }
 
   const clang::ASTContext& context_;
   const Origins& origins_;
+  TargetOf target_of_;
+  std::size_t most_pointers_;
   std::map<std::uint32_t, contract::CapturedPointer> pointers_;
   std::size_t found_ = 0;
   std::vector<contract::ByteRange> tables_;
@@ -206,23 +255,25 @@ private:
 
 } // namespace
 
-contract::Description describe(const clang::CXXRecordDecl& closure, const Origins& origins) {
+WalkedType walk_closure(const clang::CXXRecordDecl& closure, const Origins& origins,
+                        TargetOf target_of) {
   const clang::ASTContext& context = closure.getASTContext();
   const clang::QualType type = context.getCanonicalTagType(&closure);
-  ClosureWalk walk(context, origins);
+  Walk walk(context, origins, target_of, std::numeric_limits<std::size_t>::max());
   walk.visit(type, Part{.named_type = type});
+  return walk.result();
+}
 
-  const bool unwrap = origins.is_wefts(closure) && walk.wrapped() != nullptr;
-  const clang::CXXRecordDecl& body = unwrap ? *walk.wrapped() : closure;
-  const clang::PresumedLoc place = context.getSourceManager().getPresumedLoc(body.getLocation());
-  const clang::TypeInfoChars layout = context.getTypeInfoInChars(type);
-  return {.name = kernel_name(body),
-          .file = place.isValid() ? llvm::sys::path::filename(place.getFilename()).str() : "",
-          .line = place.isValid() ? place.getLine() : 0,
-          .closure_size = static_cast<std::uint32_t>(layout.Width.getQuantity()),
-          .closure_alignment = static_cast<std::uint32_t>(layout.Align.getQuantity()),
-          .pointers = walk.pointers(),
-          .tables = walk.tables()};
+WalkedType walk_object(clang::QualType type, const clang::ASTContext& context,
+                       const Origins& origins, TargetOf target_of, std::size_t most_pointers) {
+  Walk walk(context, origins, target_of, most_pointers);
+  const Part whole{.name = "", .named_type = type, .naming = Part::Naming::growing};
+  if (const auto* record = type->getAsCXXRecordDecl();
+      record != nullptr && record->getNumVBases() > 0)
+    walk.visit_base(*record, whole);
+  else
+    walk.visit(type, whole);
+  return walk.result();
 }
 
 } // namespace weft::detail::plugin

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "contract/request.hpp"
+
+#include <llvm/IR/Module.h>
+
+#include <optional>
+
+namespace weft::detail::compiler {
+
+/// Brings into a kernel's module what it uses of other files, and marks the variables whose values
+/// a launch can take.
+void link_units(llvm::Module& kernel, const contract::AnalysisRequest& request);
+
+/// Empty unless `link_units` marked it.
+std::optional<contract::SymbolPlace> place_of_variable(const llvm::GlobalValue& global);
+
+/// As its user would write it.
+std::string readable_symbol(llvm::StringRef symbol);
+
+} // namespace weft::detail::compiler

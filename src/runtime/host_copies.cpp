@@ -1,0 +1,91 @@
+#include "runtime/host_copies.hpp"
+
+#include "runtime/capture_errors.hpp"
+#include "runtime/device_state.hpp"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <utility>
+
+namespace weft::detail {
+namespace {
+
+using contract::HostObject;
+
+bool is_on_a_device(const std::byte* address) {
+  std::vector<Allocation*> found;
+  for (DeviceState& device : known_devices()) device.pool().find(address_of(address), found);
+  bool inside = false;
+  for (Allocation* allocation : found) {
+    inside = inside || address_of(address) < allocation->range.end;
+    release(allocation);
+  }
+  return inside;
+}
+
+/// The objects that are on a device, now that `moved` is known to be where the plan has it not.
+std::vector<std::string> on_device_after(const contract::Plan& plan, const HostObject& moved) {
+  std::vector<std::string> paths;
+  for (const HostObject& object : plan.objects)
+    if (object.is_on_device != (&object == &moved)) paths.push_back(object.path);
+  return paths;
+}
+
+} // namespace
+
+ExtendedCall HostCopies::copy(const BoundKernel& bound, const KernelCall& call) {
+  const contract::Plan& plan = bound.kernel->plan();
+  const contract::Description& description = bound.kernel->description();
+  if (closure_.size() < description.closure_size) closure_.resize(description.closure_size);
+  std::byte* closure = closure_.data();
+  std::memcpy(closure, call.closure, plan.own_size);
+  if (!bound.variables.empty())
+    std::memcpy(closure + plan.variables_offset(), bound.variables.data(),
+                std::span(bound.variables).size_bytes());
+
+  ExtendedCall extended{*bound.kernel, {call.site, closure, call.name}};
+  for (const HostObject& object : plan.objects) {
+    const contract::CapturedPointer& pointer = description.pointers[object.use.pointer];
+    const std::byte* address = nullptr;
+    std::memcpy(&address, closure + pointer.offset, sizeof address);
+    if (address == nullptr) {
+      // Only the first is to blame: those in its copy are null because it is.
+      if (object.use.always_followed && extended.missing == nullptr) extended.missing = &object.use;
+      for (const contract::HostPart& part : object.parts)
+        std::memset(closure + part.to, 0, part.size);
+      continue;
+    }
+    if (!pointer.is_to_host && is_on_a_device(address) != object.is_on_device)
+      return copy(BoundKernel::bind(call, on_device_after(plan, object)), call);
+    for (const contract::HostPart& part : object.parts) {
+      const std::byte* from = address + part.from;
+      // It may be from cudaMalloc, or never have been set.
+      if (pointer.kind == contract::PointerKind::raw &&
+          !(is_readable(from) && is_readable(from + part.size - 1)))
+        refuse_unreadable_pointer(*bound.kernel, call.name, object.use);
+      std::memcpy(closure + part.to, from, part.size);
+    }
+  }
+  return extended;
+}
+
+bool HostCopies::is_readable(const std::byte* address) {
+  constexpr std::uintptr_t page_bytes = 4096;
+  const std::uintptr_t page = address_of(address) / page_bytes;
+  std::uintptr_t& known = readable_pages_.at(page % readable_pages_.size());
+  if (page == 0) return false;
+  if (known == page) return true;
+  // Linux reads the mask before it refuses the operation, and reports a fault as an error.
+  constexpr int no_operation = -1;
+  constexpr std::size_t mask_bytes = 8;
+  const int earlier = errno;
+  syscall(SYS_rt_sigprocmask, no_operation, page * page_bytes, nullptr, mask_bytes);
+  if (std::exchange(errno, earlier) == EFAULT) return false;
+  known = page;
+  return true;
+}
+
+} // namespace weft::detail
