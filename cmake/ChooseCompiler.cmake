@@ -1,6 +1,4 @@
 # Weft's own kernels go through its clang plugin, so clang 22 is the default compiler.
-set(WEFT_LLVM_MAJOR 22)
-
 if(NOT DEFINED CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
   find_program(WEFT_DEFAULT_CXX NAMES clang++-${WEFT_LLVM_MAJOR} clang++)
   find_program(WEFT_DEFAULT_CC NAMES clang-${WEFT_LLVM_MAJOR} clang)

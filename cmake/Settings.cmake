@@ -6,7 +6,7 @@ if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang"
     "-DCMAKE_CXX_COMPILER=clang++-${WEFT_LLVM_MAJOR}.")
 endif()
 
-if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 
@@ -21,6 +21,12 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib")
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+
+# How GCC's options start that clang lacks, and that change nothing but speed or diagnostics.
+file(STRINGS "${PROJECT_SOURCE_DIR}/cmake/package/gcc-only-flags.txt" WEFT_GCC_ONLY_FLAGS)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS cmake/package/gcc-only-flags.txt)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-designated-field-initializers)
 add_link_options(-fuse-ld=lld LINKER:--as-needed)

@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED)
+include("${PROJECT_SOURCE_DIR}/cmake/DocsCode.cmake")
 
 # Each folder holds the tests of one part.
 file(GLOB parts CONFIGURE_DEPENDS "*/CMakeLists.txt")

@@ -54,6 +54,54 @@ void time_launches(const Session& session, const std::string& name) {
        .failure = check_counts(counts, launches * (session.settings.repetitions + 1))});
 }
 
+/// A class as simulations have them, with more in it than one kernel reads.
+struct Counters {
+  std::string title;
+  Array<double> counts;
+  std::vector<double> history{};
+  Array<double> steps;
+  double scale = 1;
+
+  void through_this() const {
+    weft::for_each(tiny_loop, [this](Index i) { counts[i] += scale * steps[i]; });
+  }
+  void through_copies() const {
+    weft::for_each(tiny_loop, [counts = counts, steps = steps, scale = scale](Index i) {
+      counts[i] += scale * steps[i];
+    });
+  }
+};
+
+void race_captures(const Session& session, const std::string& name) {
+  const Index launches = session.settings.quick ? 100 : 20'000;
+  const Counters counters{.title = name,
+                          .counts = Array<double>(tiny_loop, session.device),
+                          .steps = Array<double>(tiny_loop, 1.0, session.device)};
+  const auto time = [&](void (Counters::*launch)() const) {
+    return seconds_for([&] {
+             for (Index i = 0; i < launches; ++i) (counters.*launch)();
+             session.device.synchronize();
+           }) /
+           static_cast<double>(launches);
+  };
+  Figure figure{.name = name,
+                .elements = tiny_loop,
+                .weft = Measurement{},
+                .peer_name = "copies",
+                .peer = Measurement{},
+                .target = at_most(1.2)};
+  const int rounds = 3 * session.settings.repetitions;
+  for (int round = 0; round <= rounds; ++round) {
+    const double through_this = time(&Counters::through_this);
+    const double through_copies = time(&Counters::through_copies);
+    if (round == 0) continue; // It compiled them.
+    figure.weft->samples.push_back(through_this);
+    figure.peer->samples.push_back(through_copies);
+  }
+  figure.failure = check_counts(counters.counts, 2 * launches * (rounds + 1));
+  session.report->add(figure);
+}
+
 /// No wait comes between the launches, so a queue without a bound shows as well as a leak.
 void measure_growth(const Session& session, const std::string& name) {
   const Index launches = session.settings.quick ? 50'000 : 1'000'000;
@@ -92,6 +140,7 @@ void launch_cases(const Session& session) {
   session.run_case("launch/waited", [&](const std::string& name) {
     race_launches(session, name, short_loop, true, only_if(session.on_cpu(), at_most(1)));
   });
+  session.run_case("launch/this", [&](const std::string& name) { race_captures(session, name); });
   session.run_case("launch/memory",
                    [&](const std::string& name) { measure_growth(session, name); });
 }

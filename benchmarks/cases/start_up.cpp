@@ -108,6 +108,50 @@ void measure_large_build(const Session& session, const std::string& name) {
   session.report->add(figure);
 }
 
+/// External functions that a kernel could all call, so that all of them are embedded.
+std::string many_functions(int count) {
+  std::string text =
+      "#include <algorithm>\n#include <array>\n#include <cmath>\n#include <vector>\n";
+  for (int number = 0; number < count; ++number)
+    text += fmt::format(R"(
+      struct State{0} {{ double density, energy; std::array<double, {1}> speed; }};
+      double flux{0}(const State{0}& state, const std::vector<double>& weights) {{
+        double total = std::sqrt(state.energy / state.density);
+        for (std::size_t k = 0; k < state.speed.size(); ++k)
+          total += std::clamp(weights[k] * state.speed[k], -{0}.5, std::exp(total));
+        return std::max(total, *std::min_element(state.speed.begin(), state.speed.end()));
+      }})",
+                        number, 2 + number % 7);
+  return text;
+}
+
+void measure_embedding(const Session& session, const std::string& name, const std::string& level) {
+  const int count = session.settings.quick ? 3 : 200;
+  Figure figure{
+      .name = name, .elements = count, .peer_name = "-fno-weft-embed", .target = at_most(1.15)};
+  if (tool::find_clang()) {
+    const tool::TemporaryFolder folder;
+    const std::filesystem::path source = folder.path() / "functions.cpp";
+    std::ofstream(source) << many_functions(count);
+    const auto time = [&](const char* option, const char* object) {
+      return seconds_for([&] {
+        output_of({{tool::Installation::current().root / "bin/weft-c++", level, option, "-c",
+                    source, "-o", folder.path() / object}});
+      });
+    };
+    figure.weft = figure.peer = Measurement{};
+    for (int sample = 0; sample < (session.settings.quick ? 1 : session.settings.repetitions);
+         ++sample) {
+      figure.weft->samples.push_back(time(level.c_str(), "with.o"));
+      figure.peer->samples.push_back(time("-fno-weft-embed", "without.o"));
+    }
+    figure.note =
+        fmt::format("The object has {} bytes, against {}.", file_size(folder.path() / "with.o"),
+                    file_size(folder.path() / "without.o"));
+  }
+  session.report->add(figure);
+}
+
 void measure_build(const Session& session, const std::string& name) {
   Figure figure{.name = name, .target = at_most(3)};
   if (!tool::find_clang()) {
@@ -158,6 +202,9 @@ void start_up_cases(const Session& session) {
   session.run_case("start/cached-launch",
                    [&](const std::string& name) { measure_first_launch(session, name, true); });
   session.run_case("start/build", [&](const std::string& name) { measure_build(session, name); });
+  for (const std::string level : {"-O0", "-O2"})
+    session.run_case("start/build/embedding" + level,
+                     [&](const std::string& name) { measure_embedding(session, name, level); });
   session.run_case("start/build/200-kernels",
                    [&](const std::string& name) { measure_large_build(session, name); });
 }

@@ -87,8 +87,9 @@ std::vector<Device> devices();
 /// Every back end that adds nothing to `devices()`, and why.
 std::vector<UnavailableBackend> unavailable_backends();
 
-/// The device called `id`: "cpu", "gpu" for the best GPU, or a back end with an optional number, as
-/// in "cuda" and "cuda:1". Throws `DeviceUnavailable` if there is none.
+/// The device called `id`: "cpu", "gpu" for the best GPU, "local" for this rank's among the best,
+/// or a back end with an optional number, as in "cuda" and "cuda:1". Throws `DeviceUnavailable` if
+/// there is none.
 Device device(std::string_view id);
 
 /// The device that `WEFT_DEVICE` names, or else the first of `devices()`.

@@ -5,7 +5,7 @@ weft_compile_kernels(weft_runtime_kernels)
 
 # The tests link these objects directly, to reach what the library does not export.
 add_library(weft_runtime OBJECT
-  bound_kernel.cpp host_copies.cpp loaded_units.cpp
+  bound_kernel.cpp cluster.cpp host_copies.cpp loaded_units.cpp
   alias_classes.cpp capture_errors.cpp captures.cpp command.cpp compiler_library.cpp copy.cpp
   copy_layout.cpp device.cpp device_state.cpp host_stubs.cpp kernel.cpp launch.cpp mapping.cpp
   memory.cpp ordering.cpp outcomes.cpp parking.cpp pool.cpp prints.cpp process.cpp refusals.cpp

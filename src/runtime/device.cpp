@@ -1,4 +1,5 @@
 /// Finds devices by name. A back end's library is opened only when the answer depends on it.
+#include "runtime/cluster.hpp"
 #include "runtime/device_state.hpp"
 #include "runtime/waiting.hpp"
 #include "support/concat.hpp"
@@ -18,6 +19,27 @@ using detail::driver::backends;
 Device device_at(const Backend& backend, std::size_t number) {
   const std::string id = backend.name == "cpu" ? "cpu" : concat(backend.name, ":", number);
   return Device(detail::state_of(*backend.discover().devices[number], id));
+}
+
+std::vector<std::string> addresses_in(std::string_view name) {
+  std::vector<std::string> addresses;
+  for (const auto& device : std::ranges::find(backends(), name, &Backend::name)->discover().devices)
+    addresses.push_back(device->info().pci_address);
+  return addresses;
+}
+
+/// Why the process is to keep off a device, or nothing.
+std::string why_hidden(const Backend& backend, std::size_t number) {
+  const auto& device = *backend.discover().devices[number];
+  const char* variable = detail::variable_hiding(device.name(), device.info(), addresses_in);
+  return variable != nullptr ? concat(variable, " hides the ", device.name()) : "";
+}
+
+std::vector<Device> devices_of(const Backend& backend) {
+  std::vector<Device> present;
+  for (std::size_t number = 0; number < backend.discover().devices.size(); ++number)
+    if (why_hidden(backend, number).empty()) present.push_back(device_at(backend, number));
+  return present;
 }
 
 /// Lower is better. A GPU that lacks double would refuse too many programs to be the default.
@@ -51,12 +73,23 @@ Found find_gpu() {
   return concat("there is no GPU", reasons);
 }
 
+/// The ranks on a machine take turns at the devices that are like the best.
+Device device_for_rank() {
+  const Device best = detail::best_device();
+  std::vector<Device> alike =
+      devices_of(*std::ranges::find(backends(), best.info().backend, &Backend::name));
+  std::erase_if(alike,
+                [&](const Device& it) { return rank_of(it.info()) != rank_of(best.info()); });
+  return alike[detail::local_rank() % alike.size()];
+}
+
 Found find_device(std::string_view id) {
+  if (id == "local") return device_for_rank();
   if (id == "gpu") return find_gpu();
   const std::string_view name = id.substr(0, id.find(':'));
   const auto backend = std::ranges::find(backends(), name, &Backend::name);
   if (backend == backends().end()) {
-    std::string names = "gpu";
+    std::string names = "gpu, local";
     for (const Backend& known : backends()) names += concat(", ", known.name);
     return concat("this Weft has no back end called \"", name, "\" (it knows ", names, ")");
   }
@@ -71,6 +104,10 @@ Found find_device(std::string_view id) {
   if (found.devices.empty()) return found.reason;
   if (number >= found.devices.size())
     return concat("the last ", name, " device is number ", found.devices.size() - 1);
+  if (name == id)
+    if (const std::vector<Device> present = devices_of(*backend); !present.empty())
+      return present[0];
+  if (std::string why = why_hidden(*backend, number); !why.empty()) return why;
   return device_at(*backend, number);
 }
 
@@ -98,7 +135,8 @@ Device detail::best_device() {
     if ((backend.name == "opencl" || backend.name == "vulkan") && !system_has_gpu()) continue;
     const auto& found = backend.discover().devices;
     for (std::size_t number = 0; number < found.size(); ++number)
-      if (rank_of(found[number]->info()) <= 1) return device_at(backend, number);
+      if (rank_of(found[number]->info()) <= 1 && why_hidden(backend, number).empty())
+        return device_at(backend, number);
   }
   return require_device("cpu", "");
 }
@@ -121,10 +159,8 @@ std::vector<Device> devices() {
   std::vector<Device> present;
   const auto rank = [](const Device& device) { return rank_of(device.info()); };
   for (const Backend& backend : backends())
-    for (std::size_t number = 0; number < backend.discover().devices.size(); ++number) {
-      const Device next = device_at(backend, number);
+    for (const Device& next : devices_of(backend))
       present.insert(std::ranges::upper_bound(present, rank(next), {}, rank), next);
-    }
   return present;
 }
 
@@ -134,6 +170,8 @@ std::vector<UnavailableBackend> unavailable_backends() {
   for (const Backend& backend : backends())
     if (const auto& found = backend.discover(); found.devices.empty())
       missing.push_back({std::string(backend.name), found.reason});
+    else if (devices_of(backend).empty())
+      missing.push_back({std::string(backend.name), why_hidden(backend, 0)});
   return missing;
 }
 

@@ -50,6 +50,11 @@ private:
   tool::TemporaryFolder folder_;
 };
 
+MATCHER(Succeeds, "") {
+  *result_listener << "it " << arg.describe() << "\n" << arg.out << arg.err;
+  return arg.succeeded();
+}
+
 MATCHER(SucceedsQuietly, "") {
   *result_listener << "it " << arg.describe() << "\n" << arg.out << arg.err;
   return arg.succeeded() && arg.err.empty();

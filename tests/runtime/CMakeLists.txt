@@ -1,5 +1,5 @@
 add_executable(weft-runtime-tests
-  lazy_device.cpp arithmetic_test.cpp disk_cache_test.cpp launch_test.cpp ordering_test.cpp parking_test.cpp
+  lazy_device.cpp arithmetic_test.cpp cluster_test.cpp disk_cache_test.cpp launch_test.cpp ordering_test.cpp parking_test.cpp
   pool_test.cpp transfer_test.cpp)
 target_link_libraries(weft-runtime-tests PRIVATE
   weft_runtime weft_runtime_kernels GTest::gtest_main)

@@ -79,6 +79,13 @@ TEST(CompilerArguments, AddNothingAfterTwoDashes) {
   EXPECT_THAT(result, Contains("-lweft"));
 }
 
+TEST(CompilerArguments, DropOnlyGccsHarmlessOptions) {
+  const Arguments result = extended({"-fipa-pta", "-fno-var-tracking", "-fno-weak", "-o", "-fdce"});
+  EXPECT_EQ(
+      std::ranges::count(result, "-fipa-pta") + std::ranges::count(result, "-fno-var-tracking"), 0);
+  EXPECT_THAT(result, testing::IsSupersetOf({"-fno-weak", "-fdce"}));
+}
+
 TEST(CompilerArguments, RefuseWhatCannotWork) {
   EXPECT_THROW(extended({"-static", "a.cpp"}), WrongUsage);
   EXPECT_NO_THROW(extended({"-static", "-c", "a.cpp"}));

@@ -10,6 +10,7 @@ apt_build=(
   libgtest-dev libgmock-dev libeigen3-dev libtbb-dev opencl-c-headers python3-numpy
   libvulkan-dev spirv-headers spirv-tools ocl-icd-libopencl1
 )
+apt_projects=(ccache meson pkg-config git dpkg-dev) # For the tests of users' builds.
 apt_lint=("clang-tidy-$llvm" "clang-format-$llvm" shellcheck)
 
 conda_build=(
@@ -17,6 +18,7 @@ conda_build=(
   "sysroot_linux-64>=2.34" "gxx=15" cmake ninja make fmt cli11 nlohmann_json xxhash zstd zlib
   gtest gmock "eigen=3.4" tbb-devel opencl-headers numpy libvulkan-headers spirv-headers spirv-tools
 )
+conda_projects=(ccache meson pkg-config git)
 conda_lint=("clang-tools=$llvm" shellcheck)
 # conda-forge has neither. They hold only bitcode and headers, so Debian's suit any system.
 unpacked_from_debian=("libclc-$llvm" libstb-dev)
@@ -104,9 +106,13 @@ use_system() {
   toolchain_options=("-DCMAKE_C_COMPILER=clang-$llvm" "-DCMAKE_CXX_COMPILER=clang++-$llvm")
 }
 
-# Installs what is missing for "build" or for "lint", and sets toolchain and toolchain_options.
+# Installs what is missing for "build", for "test" or for "lint", and sets toolchain and toolchain_options.
 set_up() {
   local from_apt=("${apt_build[@]}") from_conda=("${conda_build[@]}")
+  if [[ $1 != build ]]; then
+    from_apt+=("${apt_projects[@]}")
+    from_conda+=("${conda_projects[@]}")
+  fi
   if [[ $1 == lint ]]; then
     from_apt+=("${apt_lint[@]}")
     from_conda+=("${conda_lint[@]}")

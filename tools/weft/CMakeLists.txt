@@ -4,10 +4,13 @@ find_package(fmt REQUIRED)
 
 # What the subcommands, their tests and the benchmark share.
 add_library(weft_tool_support STATIC
-  support/compiler_arguments.cpp support/installation.cpp support/process.cpp)
+  support/compiler_arguments.cpp support/installation.cpp support/launcher.cpp support/process.cpp)
 target_include_directories(weft_tool_support PUBLIC "${PROJECT_SOURCE_DIR}")
 set_source_files_properties(support/installation.cpp PROPERTIES COMPILE_DEFINITIONS
   "WEFT_CLANG=\"${CMAKE_CXX_COMPILER}\";WEFT_CLANG_MAJOR=\"${WEFT_LLVM_MAJOR}\"")
+list(JOIN WEFT_GCC_ONLY_FLAGS " " gcc_only_flags)
+set_source_files_properties(support/compiler_arguments.cpp PROPERTIES COMPILE_DEFINITIONS
+  "WEFT_GCC_ONLY_FLAGS=\"${gcc_only_flags}\"")
 
 add_executable(weft_tool main.cpp cache.cpp compiling.cpp cxx.cpp devices.cpp inspect.cpp listings.cpp
   precompile.cpp run.cpp selftest.cpp support/program.cpp
@@ -18,8 +21,6 @@ set_target_properties(weft_tool PROPERTIES OUTPUT_NAME weft)
 target_link_libraries(weft_tool PRIVATE weft_tool_support weft::weft CLI11::CLI11
                       nlohmann_json::nlohmann_json fmt::fmt-header-only)
 add_dependencies(weft_tool weft_plugin weft_compiler)
-# ccache knows weft-c++ by its date alone, so a new plugin has to make a new tool.
-set_property(TARGET weft_tool APPEND PROPERTY LINK_DEPENDS "$<TARGET_FILE:weft_plugin>")
 # Nothing here is hot, and optimising the parsers is most of their build time.
 target_compile_options(weft_tool PRIVATE -O0)
 target_compile_definitions(weft_tool PRIVATE WEFT_VERSION="${PROJECT_VERSION}")

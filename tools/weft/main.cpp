@@ -2,6 +2,7 @@
 #include "cache/precompiled.hpp"
 #include "commands.hpp"
 #include "support/compiler_arguments.hpp"
+#include "support/launcher.hpp"
 
 #include <CLI/CLI.hpp>
 
@@ -113,6 +114,9 @@ void add_cxx(CLI::App& app) {
 The standard is C++20 unless a later one is given. No GPU, vendor SDK or
 architecture flag is needed. WEFT_CLANG names the clang++ to use.
 
+Kernels can call the functions of any file that it builds. -fno-weft-embed
+leaves the code for that out of the object.
+
 Examples:
   weft c++ -O2 twice.cpp -o twice
   make CXX="weft c++"
@@ -156,6 +160,7 @@ bool asks_for_help(const Arguments& words) {
 ExitStatus dispatch(const std::filesystem::path& name, const Arguments& words) {
   if (name.filename() == "weft-c++") run_compiler(words);
   const std::string first = words.empty() ? "" : words[0];
+  if (first == "c++-launcher") become(launcher_command({words.begin() + 1, words.end()}));
   if (first == "c++") {
     const Arguments rest(words.begin() + 1, words.end());
     if (!asks_for_help(rest)) run_compiler(rest);

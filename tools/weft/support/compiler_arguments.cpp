@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstdlib>
 #include <fstream>
 #include <initializer_list>
+#include <sstream>
 #include <string_view>
 #include <utility>
 
@@ -94,6 +96,7 @@ struct Job {
   bool has_linkable_input = false;
   bool stops_before_linking = false;
   bool is_static = false;
+  bool only_preprocesses = false;
 
   bool links() const { return has_linkable_input && !stops_before_linking; }
 
@@ -130,6 +133,7 @@ Job read_job(const Arguments& given) {
     } else {
       options_ended = word == "--";
       job.has_linkable_input |= word.starts_with("-l");
+      job.only_preprocesses |= word == "-E";
       job.is_static |= is_any_of(word, {"-static", "--static", "-static-pie"});
       job.stops_before_linking |=
           is_any_of(word, {"-c", "-S", "-E", "-M", "-MM", "-r", "-fsyntax-only", "--analyze",
@@ -157,6 +161,37 @@ void append_quietly(Arguments& to, const Arguments& options) {
   to.emplace_back("--end-no-unused-arguments");
 }
 
+bool is_only_gccs(std::string_view option) {
+  if (!option.starts_with("-f")) return false;
+  option.remove_prefix(option.starts_with("-fno-") ? 5 : 2);
+  std::istringstream starts(WEFT_GCC_ONLY_FLAGS);
+  for (std::string start; starts >> start;)
+    if (option.starts_with(start)) return true;
+  return false;
+}
+
+/// A program loads each of these only if it uses it.
+Arguments optional_libraries(const Installation& weft) {
+  Arguments options;
+  for (const std::string name : {"weft-sparse", "weft-mpi"})
+    if (fs::exists(weft.libraries() / ("lib" + name + ".so")))
+      options.push_back("-Wl,--push-state,--as-needed,-l" + name + ",--pop-state");
+  return options;
+}
+
+/// Makes make, ninja and ccache notice another clang or plugin.
+Arguments toolchain_options(const Installation& weft, const fs::path& clang, const Job& job) {
+  const std::string identity = toolchain_identity(weft, clang);
+  Arguments options{"-fplugin-arg-weft-toolchain=" + identity, "-Xclang",
+                    "-fdepfile-entry=" + weft.plugin().string(), "-Xclang",
+                    "-fdepfile-entry=" + fs::canonical(clang).string()};
+  // ccache sets this for the compilers that it runs.
+  if (job.only_preprocesses && std::getenv("CCACHE_DISABLE") != nullptr)
+    options.insert(options.end(), {"-DWEFT_TOOLCHAIN_PRAGMA=\"weft toolchain_" + identity + '"',
+                                   "-include", weft.headers() / "weft/detail/ccache.hpp"});
+  return options;
+}
+
 } // namespace
 
 Arguments with_weft_arguments(const Installation& weft, const Arguments& given) {
@@ -165,34 +200,47 @@ Arguments with_weft_arguments(const Installation& weft, const Arguments& given) 
     throw WrongUsage("a Weft program cannot be linked with -static: it loads drivers and kernels "
                      "as it runs.\n  Leave that option out.");
 
-  // The two options after -fpass-plugin's make ccache, make and ninja notice a new plugin.
   const std::string plugin = weft.plugin();
   Arguments result;
-  append_quietly(result, {"-fpass-plugin=" + plugin, "-fplugin=" + plugin, "-Xclang",
-                          "-fdepfile-entry=" + plugin, "-isystem", weft.headers()});
+  append_quietly(result, {"-fpass-plugin=" + plugin, "-fplugin=" + plugin});
+  // Naming it would move it before the C++ library's headers, which wrap those in it.
+  if (weft.headers() != "/usr/include") append_quietly(result, {"-isystem", weft.headers()});
 
   const auto end_of_options = std::ranges::find(given, "--");
-  result.insert(result.end(), given.begin(), end_of_options);
+  for (auto word = given.begin(); word != end_of_options; ++word) {
+    const bool is_value = word != given.begin() && takes_next_word(word[-1]);
+    if (!is_value && *word == "-fno-weft-embed")
+      append_quietly(result, {"-Xclang", "-mllvm", "-Xclang", "-weft-embed=false"});
+    else if (is_value || !is_only_gccs(*word))
+      result.push_back(*word);
+  }
   if (job.has_cxx_input) append_quietly(result, raise_standard(job.standard));
   // -Wl would split a path at its commas.
-  if (job.links())
+  if (job.links()) {
     append_quietly(result, {"-L" + weft.libraries().string(), "-lweft", "-Xlinker", "-rpath",
                             "-Xlinker", weft.libraries()});
+    append_quietly(result, optional_libraries(weft));
+  }
   result.insert(result.end(), end_of_options, given.end());
   return result;
 }
 
-Command compiler_command(const Arguments& given) {
+Command compiler_command(const Arguments& given, const fs::path& clang_given) {
   const Installation weft = Installation::current();
   const Arguments arguments = with_weft_arguments(weft, given);
   weft.require_complete();
-  const fs::path clang = require_clang();
+  const fs::path clang = clang_given.empty() ? require_clang() : clang_given;
+  const Job job = read_job(given);
 
   Command command{{clang, "--driver-mode=g++"}};
   // Unlike the system's linker, clang's own always reads -flto's objects. A later choice wins.
-  if (fs::exists(fs::canonical(clang).parent_path() / "ld.lld"))
+  if (job.links() && fs::exists(fs::canonical(clang).parent_path() / "ld.lld"))
     append_quietly(command.arguments, {"-fuse-ld=lld"});
-  command.arguments.insert(command.arguments.end(), arguments.begin(), arguments.end());
+  // After the user's, where a precompiled header has to be the first that is included.
+  const auto end_of_options = std::ranges::find(arguments, "--");
+  command.arguments.insert(command.arguments.end(), arguments.begin(), end_of_options);
+  append_quietly(command.arguments, toolchain_options(weft, clang, job));
+  command.arguments.insert(command.arguments.end(), end_of_options, arguments.end());
   return command;
 }
 

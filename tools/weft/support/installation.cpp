@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <fstream>
 #include <sstream>
 #include <stdexcept>
 #include <string>
@@ -59,6 +60,20 @@ fs::path require_clang() {
   throw std::runtime_error("building a program takes clang " WEFT_CLANG_MAJOR
                            ", and clang++-" WEFT_CLANG_MAJOR " is not on PATH.\n"
                            "  Install it (./dev setup does), or point WEFT_CLANG at it.");
+}
+
+std::string toolchain_identity(const Installation& weft, const fs::path& clang) {
+  std::ostringstream facts;
+  facts << std::ifstream(weft.plugin(), std::ios::binary).rdbuf();
+  // These are too large to read for each file that is compiled.
+  const fs::path program = fs::canonical(clang);
+  const fs::path libraries = program.parent_path().parent_path() / "lib";
+  for (const fs::path& file : {program, libraries / "libclang-cpp.so." WEFT_CLANG_MAJOR ".1",
+                               libraries / "libLLVM.so." WEFT_CLANG_MAJOR ".1"})
+    if (std::error_code ignored; fs::exists(file, ignored))
+      facts << ' ' << fs::file_size(file) << ' '
+            << fs::last_write_time(file).time_since_epoch().count();
+  return std::to_string(std::hash<std::string>{}(facts.str()));
 }
 
 } // namespace weft::detail::tool

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <string>
 
 namespace weft::detail::tool {
 
@@ -30,5 +31,8 @@ std::optional<std::filesystem::path> find_clang();
 
 /// Like `find_clang`, but throws if there is none.
 std::filesystem::path require_clang();
+
+/// A few letters that change whenever the plugin, `clang` or clang's libraries do.
+std::string toolchain_identity(const Installation& weft, const std::filesystem::path& clang);
 
 } // namespace weft::detail::tool

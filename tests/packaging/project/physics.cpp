@@ -1,0 +1,3 @@
+#include "sample.hpp"
+
+double energy(double speed) { return speed * speed / 2; }
