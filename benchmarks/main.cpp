@@ -28,6 +28,7 @@ struct Options {
   bool quick = false;
   bool json = false;
   bool first_launch = false;
+  std::string profiled_task;
 };
 
 void describe_options(CLI::App& app, Options& options) {
@@ -55,6 +56,7 @@ void describe_options(CLI::App& app, Options& options) {
       ->type_name("FILE");
   app.add_flag("--json", options.json, "Print JSON, with every sample");
   app.add_flag(first_launch_option, options.first_launch)->group("");
+  app.add_option(profiled_work_option, options.profiled_task)->group("");
   app.footer(R"(Cases:
   KERNEL/TYPE/SIZE   copy, mul, add, triad, dot, twice, sum or heat; float or double;
                      large or cached
@@ -69,6 +71,7 @@ void describe_options(CLI::App& app, Options& options) {
   backend/KERNEL     on a card that an earlier back end also sees, against that one
   launch/queued, launch/waited, launch/memory
   start/first-launch, start/cached-launch, start/build, start/build/200-kernels
+  profile/overhead, profile/memory
 
 The OpenMP peer is built for one processor. On another, build it again:
   g++ -O3 -march=native -fopenmp -fPIC -shared benchmarks/peers/openmp.cpp -o openmp.so
@@ -113,6 +116,10 @@ int run(const Options& options) {
   const Device device = options.device.empty() ? default_device() : weft::device(options.device);
   if (options.first_launch) {
     time_first_launch(device);
+    return 0;
+  }
+  if (!options.profiled_task.empty()) {
+    profiled_work(device, options.profiled_task);
     return 0;
   }
 

@@ -26,14 +26,20 @@ void backend_cases(const Session& session);
 void launch_cases(const Session& session);
 /// What comes before the first result: building the program, and compiling its kernel.
 void start_up_cases(const Session& session);
+/// What `weft profile` costs, in time and in memory.
+void profiler_cases(const Session& session);
 
-inline constexpr std::array families{streaming_cases, heat_cases,    suite_cases,  group_cases,
-                                     algorithm_cases, sort_cases,    stream_cases, backend_cases,
-                                     launch_cases,    start_up_cases};
+inline constexpr std::array families{streaming_cases, heat_cases,     suite_cases,   group_cases,
+                                     algorithm_cases, sort_cases,     stream_cases,  backend_cases,
+                                     launch_cases,    start_up_cases, profiler_cases};
 
 /// The option with which weft-bench runs itself to time a first launch in a new process.
 inline constexpr const char* first_launch_option = "--time-first-launch";
 /// Prints the seconds, and whether it loaded the compiler.
 void time_first_launch(Device device);
+
+/// Likewise, for the work that it runs with and without the profiler.
+inline constexpr const char* profiled_work_option = "--profiled-work";
+void profiled_work(Device device, const std::string& task);
 
 } // namespace weft::detail::bench

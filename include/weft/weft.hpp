@@ -30,5 +30,6 @@
 #include <weft/launch.hpp>
 #include <weft/npy.hpp>
 #include <weft/operators.hpp>
+#include <weft/region.hpp>
 #include <weft/scalar.hpp>
 #include <weft/stream.hpp>

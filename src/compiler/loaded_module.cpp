@@ -4,7 +4,6 @@
 
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/Bitcode/BitcodeWriter.h>
-#include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/DiagnosticPrinter.h>
 #include <llvm/IR/Verifier.h>
@@ -40,7 +39,6 @@ llvm::Function& LoadedModule::body() const {
 }
 
 void LoadedModule::retarget(const llvm::TargetMachine& machine) {
-  llvm::StripDebugInfo(*module_);
   while (!module_->named_metadata_empty()) module_->named_metadata_begin()->eraseFromParent();
   module_->setTargetTriple(machine.getTargetTriple());
   module_->setDataLayout(machine.createDataLayout());

@@ -7,6 +7,8 @@
 #include "compiler/passes/bind_failures.hpp"
 #include "compiler/passes/bind_maths.hpp"
 #include "compiler/passes/check_legality.hpp"
+#include "compiler/passes/count_work.hpp"
+#include "compiler/passes/describe_source.hpp"
 #include "compiler/passes/extend_closure.hpp"
 #include "compiler/passes/find_scalars.hpp"
 #include "compiler/passes/fix_contraction.hpp"
@@ -98,6 +100,7 @@ contract::Binary compile(const contract::CompileRequest& request) {
   Optimiser optimiser(&target->machine());
 
   target->check(loaded.body());
+  SourceDescriber source(loaded.body(), request);
   loaded.retarget(target->machine());
   lower_contraction(loaded.body(), target->has_fma());
   contract::Binary binary{.reports = !calls_of(loaded.module(), intrinsic::report).empty()};
@@ -106,6 +109,8 @@ contract::Binary compile(const contract::CompileRequest& request) {
   mark_aliasing(loaded.body(), provenance, request);
   apply_facts(loaded.body(), provenance, request, target->global_address_space());
   const Kernel kernel = bind_arguments(loaded.body(), request, target->global_address_space());
+  if (request.output == contract::Output::work) return {.code = count_work(kernel, optimiser)};
+  source.prepare(kernel, binary);
 
   llvm::Function& entry = target->build_entry(kernel, optimiser, binary);
   link_device_library(loaded.module(), {target->has_fma(), target->has_nvidia_estimates()});
@@ -114,6 +119,7 @@ contract::Binary compile(const contract::CompileRequest& request) {
   fold_bounded_tests(entry);
   target->optimise(entry, optimiser);
   drop_unused(entry);
+  source.finish(entry, binary);
 
   loaded.verify();
   binary.code = write_out(*target, loaded.module(), request.output, binary);

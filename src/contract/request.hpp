@@ -104,6 +104,17 @@ struct Tuning {
   bool operator==(const Tuning&) const = default;
 };
 
+/// What a kernel's code tells a debugger or a profiler. Only the CPU has `variables`, of a program
+/// built with `-g`, and only they make the code slower.
+enum class Symbols : std::uint8_t { name, lines, variables };
+
+struct Tooling {
+  Symbols symbols = Symbols::name;
+  std::string name; ///< For the entry point, in place of `Description::name`.
+
+  auto fields() { return std::tie(symbols, name); }
+};
+
 /// What is true of a launch. Each value is another variant of the kernel.
 struct Specialisation {
   std::vector<PointerFacts> pointers; ///< One for each of `Plan::uses`.
@@ -115,12 +126,15 @@ struct Specialisation {
   std::uint32_t resident_groups = 0; ///< `LaunchOptions::resident_groups`.
   std::vector<FixedScalar> values;
   Tuning tuning;
+  Tooling tooling; ///< The same for every launch in a process, but for the name.
 
-  auto fields() { return std::tie(pointers, narrow, group_size, resident_groups, values, tuning); }
+  auto fields() {
+    return std::tie(pointers, narrow, group_size, resident_groups, values, tuning, tooling);
+  }
 };
 
-/// What `Binary::code` is to hold. SPIR-V has no assembly but itself.
-enum class Output : std::uint8_t { code, assembly, ir };
+/// What `Binary::code` is to hold. SPIR-V has no assembly but itself. `work` is an encoded `Work`.
+enum class Output : std::uint8_t { code, assembly, ir, work };
 
 struct CompileRequest {
   Analysis analysis;
@@ -131,7 +145,7 @@ struct CompileRequest {
   auto fields() { return std::tie(analysis, target, specialisation, output); }
 };
 
-/// The entry point of every `Binary`.
+/// The entry point while it is compiled, and in SPIR-V.
 inline constexpr std::string_view kernel_symbol = "weft_kernel";
 
 /// The entry point on the CPU. It runs the indices, or groups, from `first` up to `last`, counted
@@ -155,6 +169,10 @@ enum SpecialisationConstant : std::uint32_t { group_size_constant = 0, local_byt
 struct Binary {
   std::string refusal; ///< As in `Analysis`.
   std::string code;    ///< A shared object for the CPU and HIP, PTX for CUDA, or else SPIR-V.
+  std::string symbol{kernel_symbol}; ///< Its entry point.
+  bool has_lines = false;            ///< It has line tables, for a tool that is watching.
+  /// If not 0, where a debugger looks for a copy of the whole closure, past the other arguments.
+  std::uint32_t closure_at = 0;
 
   /// A grid's block on CUDA and HIP is {x, y * z, 1}, since the third axis of a block is short. In
   /// SPIR-V it is {`group_threads`, 1, 1}, or {x, y, z} if that is 0.
@@ -184,7 +202,8 @@ struct Binary {
 
   auto fields() {
     return std::tie(refusal, code, group_threads, tile, group_width, local_bytes, workspace_bytes,
-                    index_cost, reports, argument_words, tables, relocations);
+                    index_cost, reports, argument_words, tables, relocations, symbol, has_lines,
+                    closure_at);
   }
 };
 

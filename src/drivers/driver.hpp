@@ -18,6 +18,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -86,6 +87,28 @@ public:
   virtual double seconds_since(const Stamp& earlier) const = 0;
 };
 
+/// In nanoseconds, on a clock that a device's queues share. The CPU's is `steady_clock`.
+struct Interval {
+  std::int64_t start = 0;
+  std::int64_t length = 0;
+};
+
+/// When a piece of work ran. It is kept until it has been read, and one thread reads at a time.
+class Timer : public Resource {
+public:
+  /// Nothing until the work is done. Never waits.
+  virtual std::optional<Interval> read() = 0;
+};
+
+/// How a launch sits on its device. What the driver does not tell is 0.
+struct LaunchUsage {
+  std::array<std::uint64_t, 3> groups{};
+  std::array<std::uint64_t, 3> threads{}; ///< In a group.
+  std::uint64_t local_bytes = 0;          ///< For each group.
+  std::uint64_t registers = 0;            ///< For each thread.
+  double occupancy = 0; ///< The share of a multiprocessor's threads that can be resident.
+};
+
 /// Work that a queue takes whole. It may be destroyed while a launch of it is queued.
 class Graph : public Resource {};
 
@@ -122,6 +145,16 @@ public:
   virtual Ticket mark() { return submitted(); }
   /// A `mark` that also notes the time.
   virtual std::shared_ptr<Stamp> stamp() = 0;
+
+  /// For the profiler: times the work that is submitted between the two, which count as submitting.
+  /// The timer is null if none of it went to the device.
+  virtual void start_timer() {}
+  virtual std::unique_ptr<Timer> stop_timer() { return nullptr; }
+  /// `group` is null for a loop. It also does any compiling that the launch would.
+  virtual LaunchUsage usage_of(const Kernel& /*kernel*/, Arguments /*arguments*/,
+                               const GroupShape* /*group*/) const {
+    return {};
+  }
 
   /// Calls `work` with `native_handle`, and gives out a ticket for what it queues there, even if it
   /// throws. A queue with no native one finishes first.

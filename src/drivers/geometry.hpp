@@ -16,6 +16,7 @@ using Position = std::array<std::int64_t, 3>;
 struct LaunchLimits {
   Extents block{};
   Extents grid{};
+  int resident_threads = 0; ///< On one multiprocessor, if that is known.
 };
 
 /// The groups of a whole launch, which may be more than one grid can hold.

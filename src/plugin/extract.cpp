@@ -67,7 +67,7 @@ private:
   llvm::DenseMap<llvm::Type*, llvm::Type*> types_;
 };
 
-/// Copies the instructions, without names or debug records. They still use the host's globals.
+/// Copies the instructions, without names. They still use the host's globals.
 void copy_instructions(llvm::Function& original, llvm::Function& copy) {
   llvm::ValueToValueMapTy locals;
   for (auto [from, to] : llvm::zip(original.args(), copy.args())) locals[&from] = &to;
@@ -80,12 +80,15 @@ void copy_instructions(llvm::Function& original, llvm::Function& copy) {
       clone->dropUnknownNonDebugMetadata(kept_metadata);
       clone->setMetadata(llvm::LLVMContext::MD_DIAssignID, nullptr);
       clone->insertInto(block_copy, block_copy->end());
+      clone->cloneDebugInfoFrom(&instruction);
       locals[&instruction] = clone;
     }
   }
   llvm::ValueMapper mapper(locals, llvm::RF_NoModuleLevelChanges);
-  for (llvm::Instruction& instruction : llvm::instructions(copy))
+  for (llvm::Instruction& instruction : llvm::instructions(copy)) {
     mapper.remapInstruction(instruction);
+    mapper.remapDbgRecordRange(copy.getParent(), instruction.getDbgRecordRange());
+  }
 }
 
 class Extraction final : llvm::ValueMaterializer {

@@ -1,5 +1,7 @@
 #include "plugin/line_tables.hpp"
 
+#include "contract/frames.hpp"
+
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/BinaryFormat/Dwarf.h>
 #include <llvm/Demangle/Demangle.h>
@@ -90,39 +92,86 @@ LineTables::LineTables(llvm::Module& module) : builder_(module) {
 }
 
 void LineTables::rewrite(llvm::Function& copy, const llvm::Function& original) {
-  llvm::DISubprogram* function = nullptr;
+  function_ = nullptr;
+  keeps_variables_ = false;
+  blocks_.clear();
+  declared_.clear();
   if (const llvm::DISubprogram* described = original.getSubprogram()) {
+    const std::string name = readable_function(original.getName().str());
+    const auto asked_for = described->getUnit()->getEmissionKind();
+    keeps_folders_ = asked_for != llvm::DICompileUnit::NoDebug;
+    keeps_variables_ =
+        asked_for == llvm::DICompileUnit::FullDebug && !contract::is_library_function(name);
     llvm::DIFile* file = file_of(*described);
-    function = builder_.createFunction(
-        file, readable_function(original.getName().str()), "", file, described->getLine(),
+    function_ = builder_.createFunction(
+        file, name, "", file, described->getLine(),
         builder_.createSubroutineType(builder_.getOrCreateTypeArray({})), described->getLine(),
         llvm::DINode::FlagZero, llvm::DISubprogram::SPFlagDefinition);
-    copy.setSubprogram(function);
+    copy.setSubprogram(function_);
   }
 
   llvm::DenseMap<llvm::MDNode*, llvm::MDNode*> loops;
   for (llvm::Instruction& instruction : llvm::instructions(copy)) {
     const llvm::DILocation* place = instruction.getDebugLoc().get();
-    instruction.setDebugLoc(function != nullptr && place != nullptr ? place_in(*function, *place)
-                                                                    : nullptr);
+    instruction.setDebugLoc(function_ != nullptr && place != nullptr ? place_for(*place) : nullptr);
     drop_loop_range(instruction, loops);
+    if (instruction.hasDbgRecords()) rewrite_variables(instruction);
   }
 }
 
 llvm::DIFile* LineTables::file_of(const llvm::DIScope& scope) {
+  if (keeps_folders_) return builder_.createFile(scope.getFilename(), scope.getDirectory());
   return builder_.createFile(llvm::sys::path::filename(scope.getFilename()), "");
 }
 
-llvm::DILocation* LineTables::place_in(llvm::DISubprogram& function,
-                                       const llvm::DILocation& original) {
+/// Blocks matter only to variables.
+llvm::DILocalScope* LineTables::scope_for(const llvm::DILocalScope& original) {
+  const auto* block = llvm::dyn_cast<llvm::DILexicalBlock>(original.getNonLexicalBlockFileScope());
+  if (!keeps_variables_ || block == nullptr) return function_;
+  if (llvm::DILocalScope* known = blocks_.lookup(block)) return known;
+  llvm::DILocalScope* made = builder_.createLexicalBlock(scope_for(*block->getScope()),
+                                                         file_of(*block), block->getLine(), 0);
+  return blocks_[block] = made;
+}
+
+llvm::DILocation* LineTables::place_for(const llvm::DILocation& original) {
   // The little that clang's front end inlines counts as its call.
   const llvm::DILocation* place = &original;
   while (place->getInlinedAt() != nullptr) place = place->getInlinedAt();
 
-  llvm::DILocalScope* scope = &function;
-  if (llvm::DIFile* file = file_of(*place->getScope()); file != function.getFile())
+  llvm::DILocalScope* scope = scope_for(*place->getScope());
+  if (llvm::DIFile* file = file_of(*place->getScope()); file != scope->getFile())
     scope = builder_.createLexicalBlockFile(scope, file);
-  return llvm::DILocation::get(function.getContext(), place->getLine(), 0, scope);
+  return llvm::DILocation::get(scope->getContext(), place->getLine(), 0, scope);
+}
+
+void LineTables::rewrite_variables(llvm::Instruction& instruction) {
+  llvm::SmallVector<llvm::DbgVariableRecord*> rewritten;
+  for (const llvm::DbgVariableRecord& record :
+       llvm::filterDbgVars(instruction.getDbgRecordRange())) {
+    const llvm::DILocalVariable* variable = record.getVariable();
+    if (!keeps_variables_ || record.hasArgList() || record.getDebugLoc().getInlinedAt() != nullptr)
+      continue;
+    // An optimised build has a record for each assignment. The first tells where the variable lies.
+    const bool is_assignment = record.isDbgAssign();
+    llvm::Value* location = is_assignment ? record.getAddress() : record.getValue();
+    if (!llvm::isa_and_nonnull<llvm::Instruction, llvm::Argument, llvm::ConstantData>(location) ||
+        (is_assignment && !declared_.insert(variable).second))
+      continue;
+    auto* copy = llvm::DILocalVariable::get(
+        instruction.getContext(), scope_for(*variable->getScope()), variable->getName(),
+        file_of(*variable->getScope()), variable->getLine(), types_.copy_of(variable->getType()),
+        variable->getArg(), variable->getFlags(), 0, nullptr);
+    using Type = llvm::DbgVariableRecord::LocationType;
+    rewritten.push_back(new llvm::DbgVariableRecord(
+        llvm::ValueAsMetadata::get(location), copy,
+        is_assignment ? record.getAddressExpression() : record.getExpression(),
+        llvm::DILocation::get(instruction.getContext(), copy->getLine(), 0, copy->getScope()),
+        record.isDbgValue() ? Type::Value : Type::Declare));
+  }
+  instruction.dropDbgRecords();
+  for (llvm::DbgVariableRecord* record : rewritten)
+    instruction.getParent()->insertDbgRecordBefore(record, instruction.getIterator());
 }
 
 } // namespace weft::detail::plugin

@@ -12,9 +12,9 @@ add_library(weft_runtime OBJECT
   report_buffer.cpp runtime_threads.cpp step.cpp stream.cpp stream_state.cpp thread_state.cpp
   transfer.cpp use_log.cpp waiting.cpp
   adaptation.cpp arguments.cpp capture.cpp code_store.cpp contest.cpp event.cpp graph.cpp overlap.cpp
-  replacement.cpp npy/header.cpp npy/load.cpp npy/save.cpp)
+  profiling.cpp replacement.cpp npy/header.cpp npy/load.cpp npy/save.cpp)
 find_package(fmt REQUIRED)
-target_link_libraries(weft_runtime PUBLIC weft_drivers weft_linking PRIVATE fmt::fmt-header-only)
+target_link_libraries(weft_runtime PUBLIC weft_drivers weft_linking weft_profiler PRIVATE fmt::fmt-header-only)
 target_compile_options(weft_runtime PRIVATE -fno-semantic-interposition)
 set_target_properties(weft_runtime weft_runtime_kernels PROPERTIES VISIBILITY_INLINES_HIDDEN ON)
 

@@ -77,7 +77,8 @@ void submit_to(driver::Queue& queue, const Command& command) {
   std::visit(Submitter(queue), command);
 }
 
-void submit(Point point, const Dependencies& dependencies, const Command& command) {
+void submit(Point point, const Dependencies& dependencies, const Command& command,
+            const WorkNote* note) {
   driver::Queue& queue = point.stream->queue();
   for (const auto& [other, ticket, source] : dependencies) {
     if (std::holds_alternative<command::Call>(command) || !queue.can_wait_for(other->queue())) {
@@ -89,7 +90,10 @@ void submit(Point point, const Dependencies& dependencies, const Command& comman
   }
   if (const auto* launch = std::get_if<command::Launch>(&command); launch && launch->reports)
     attach_report(point, *launch);
-  submit_to(queue, command);
+  if (note != nullptr)
+    submit_watched(point, dependencies, command, *note);
+  else
+    submit_to(queue, command);
   if (point.stream->is_bound_to_thread()) queue.mark();
 }
 

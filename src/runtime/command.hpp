@@ -12,6 +12,8 @@ namespace weft::detail {
 
 class Kernel;
 struct EventState;
+struct Variant;
+struct WorkNote;
 
 namespace command {
 
@@ -30,6 +32,7 @@ struct Launch {
   std::span<std::byte> arguments;
   std::optional<driver::GroupShape> group; ///< Nothing for a loop.
   bool reports = false;
+  const Variant* variant = nullptr; ///< For the profiler.
 };
 
 struct Copy {
@@ -92,7 +95,9 @@ void detach(Command& command, std::vector<std::byte>& storage);
 void submit_to(driver::Queue& queue, const Command& command);
 
 /// Gives the work at `point` to its driver, behind `dependencies`. Waits on the host for those that
-/// the driver cannot wait for. Only the stream's one submitter may call it.
-void submit(Point point, const Dependencies& dependencies, const Command& command);
+/// the driver cannot wait for. Only the stream's one submitter may call it. `note` is null unless a
+/// tool is watching.
+void submit(Point point, const Dependencies& dependencies, const Command& command,
+            const WorkNote* note);
 
 } // namespace weft::detail

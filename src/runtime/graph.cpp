@@ -36,7 +36,8 @@ public:
       else
         issue(stream.state(), {}, command::Nothing{}, {.after = event});
     }
-    if (native_ != nullptr && outer == nullptr)
+    // The driver's graph would hide each node's time.
+    if (native_ != nullptr && outer == nullptr && !is_profiled())
       issue(stream.state(), accesses_, command::Replay{native_});
     else
       replay_nodes(stream);

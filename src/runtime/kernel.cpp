@@ -1,5 +1,6 @@
 #include "runtime/kernel.hpp"
 
+#include "profiler/other_tools.hpp"
 #include "runtime/compiler_library.hpp"
 #include "runtime/device_state.hpp"
 #include "support/concat.hpp"
@@ -46,6 +47,7 @@ Kernel& Kernel::of(const contract::Hash& hash, const contract::AnalysisRequest& 
   auto found = by_hash.find(hash);
   if (found == by_hash.end()) {
     const Clock::time_point start = Clock::now();
+    const HostSpan span(HostSpan::Compile{hash, request.record.description, name});
     contract::Analysis analysis = find_analysis(hash, request);
     if (!analysis.refusal.empty()) analysis.description = request.record.description;
     found = by_hash.try_emplace(hash, hash, std::move(analysis)).first;
@@ -105,16 +107,20 @@ std::size_t Kernel::refinements_left(const DeviceState& device) const {
 /// Threads that miss together compile once, and may each load the result.
 const Variant& Kernel::add(DeviceState& device, const contract::Specialisation& specialisation,
                            std::string_view name, bool is_refined) {
+  const HostSpan span(HostSpan::Compile{hash_, description(), name, &device});
   for (bool afresh = false;; afresh = true) {
-    const auto [binary, source] = code(device, specialisation, name, afresh);
+    const auto [binary, source] =
+        code(device, profiler::for_tools(specialisation, name), name, afresh);
+    if (source == FoundCode::Source::compiler) span.note_compilation();
     if (!binary.refusal.empty()) refuse(title(name), device.id(), binary.refusal);
-    const bool adapts = !is_refined && source != FoundCode::Source::precompiled && may_adapt();
+    const bool adapts = !is_refined && source != FoundCode::Source::precompiled &&
+                        binary.closure_at == 0 && may_adapt();
     try {
       return variants_.add(
           Variant{&device, specialisation,
                   device.driver().load(binary, name.empty() ? description().name : name),
                   binary.local_bytes, binary.reports, binary.tile, is_refined,
-                  adapts ? std::make_unique<Adaptation>() : nullptr});
+                  adapts ? std::make_unique<Adaptation>() : nullptr, binary.closure_at});
     } catch (const CompileError&) {
       if (source == FoundCode::Source::compiler) throw;
     }

@@ -21,6 +21,7 @@ struct Variant {
   bool is_refined = false;
   /// Null if it is not to be refined.
   std::unique_ptr<Adaptation> adaptation;
+  std::uint32_t closure_at = 0; ///< As in `contract::Binary`.
 };
 
 /// An analysed kernel and its variants. It holds nothing of the program that it came from, which
@@ -39,6 +40,7 @@ public:
 
   const contract::Hash& hash() const { return hash_; }
   const contract::Description& description() const { return analysis_.description; }
+  const contract::Analysis& analysis() const { return analysis_; }
   const contract::Plan& plan() const { return analysis_.plan; }
 
   /// For messages: `kernel "relax" (solver.cpp:41)`.

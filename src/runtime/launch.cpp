@@ -70,14 +70,24 @@ private:
 
   void queue_exactly(const Variant& variant, const contract::LaunchHeader& header,
                      const std::optional<driver::GroupShape>& group) {
-    const std::size_t size = std::max<std::size_t>(kernel_.plan().argument_size, sizeof header);
+    const std::size_t size =
+        variant.closure_at != 0
+            ? variant.closure_at + kernel_.description().closure_size
+            : std::max<std::size_t>(kernel_.plan().argument_size, sizeof header);
     if (thread_.arguments.size() < size) thread_.arguments.resize(size);
     std::byte* arguments = thread_.arguments.data();
     std::memcpy(arguments, &header, sizeof header);
     gather(kernel_.plan(), call_.closure, arguments);
+    if (variant.closure_at != 0)
+      std::memcpy(arguments + variant.closure_at, call_.closure, size - variant.closure_at);
     issue(stream_, thread_.captures.accesses(),
-          command::Launch{
-              &kernel_, variant.code.get(), call_.name, {arguments, size}, group, variant.reports});
+          command::Launch{&kernel_,
+                          variant.code.get(),
+                          call_.name,
+                          {arguments, size},
+                          group,
+                          variant.reports,
+                          &variant});
   }
 
   KernelCall call_;

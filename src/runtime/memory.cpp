@@ -88,6 +88,7 @@ Device device_of(const Allocation* allocation) {
 
 void set_name(Allocation* allocation, std::string_view name) {
   if (allocation == nullptr) return;
+  if (is_watched) note_name(*allocation, name);
   const BooksLock lock(books);
   allocation->name = name;
 }

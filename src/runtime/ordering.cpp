@@ -65,17 +65,23 @@ Placement place(ThreadState& thread, StreamState& stream, std::span<const Access
 }
 
 void park(const Placement& placed, std::span<const Access> accesses,
-          const Dependencies& dependencies, Command command) {
-  ParkedWork& work = placed.point.stream->parked.emplace_back(
-      ParkedWork{placed.point.ticket, placed.order, std::move(command), dependencies, {}, {}});
+          const Dependencies& dependencies, Command command, OwnedNote note) {
+  ParkedWork& work = placed.point.stream->parked.emplace_back(ParkedWork{placed.point.ticket,
+                                                                         placed.order,
+                                                                         std::move(command),
+                                                                         dependencies,
+                                                                         {},
+                                                                         {},
+                                                                         std::move(note)});
   detach(work.command, work.storage);
   work.owners.reserve(accesses.size());
   for (const Access& access : accesses) work.owners.push_back(share(access.allocation));
 }
 
-void submit_now(Point point, const Dependencies& dependencies, const Command& command) {
+void submit_now(Point point, const Dependencies& dependencies, const Command& command,
+                const WorkNote* note) {
   try {
-    submit(point, dependencies, command);
+    submit(point, dependencies, command, note);
   } catch (...) {
     point.stream->publish(point.ticket);
     throw;
@@ -91,6 +97,7 @@ Point issue(StreamState& named, std::span<const Access> accesses, Command comman
   if (thread.in_native) check_outside_native();
   if (thread.capture != nullptr) return thread.capture->add(named, accesses, std::move(command));
   StreamState& stream = resolve(thread, named);
+  OwnedNote note = is_watched ? note_work(stream, accesses, command) : nullptr;
 
   std::unique_lock lock(stream.submission);
   if (stream.is_bound_to_thread() && !stream.was_adopted_by_this_thread())
@@ -102,9 +109,9 @@ Point issue(StreamState& named, std::span<const Access> accesses, Command comman
       place(thread, stream, accesses, draining || std::holds_alternative<command::Call>(command),
             options);
   if (placed.parks)
-    park(placed, accesses, thread.dependencies, std::move(command));
+    park(placed, accesses, thread.dependencies, std::move(command), std::move(note));
   else
-    submit_now(placed.point, thread.dependencies, command);
+    submit_now(placed.point, thread.dependencies, command, note.get());
   const std::size_t backlog = stream.parked.size();
   lock.unlock();
 

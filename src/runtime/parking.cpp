@@ -24,8 +24,11 @@ void run_step(Point point, Order order, command::Call& call) {
 void run(StreamState& stream, ParkedWork& work) {
   const Point point{&stream, work.ticket};
   try {
-    submit(point, work.dependencies, work.command);
-    if (auto* call = std::get_if<command::Call>(&work.command)) run_step(point, work.order, *call);
+    submit(point, work.dependencies, work.command, work.note.get());
+    if (auto* call = std::get_if<command::Call>(&work.command)) {
+      const HostSpan span(HostSpan::HostFunction{point, work.note.get()});
+      run_step(point, work.order, *call);
+    }
   } catch (...) {
     fail(point, std::current_exception());
   }

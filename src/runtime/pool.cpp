@@ -70,6 +70,7 @@ Owner Pool::allocate(std::size_t bytes, std::size_t alignment, const StreamState
   const std::uintptr_t begin = (block->buffer->address() + alignment - 1) & ~(alignment - 1);
   block->range = {begin, begin + bytes};
   block->references.store(1, std::memory_order_release);
+  if (is_watched) note_allocation(*block);
   return Owner(block);
 }
 
@@ -159,6 +160,7 @@ void Pool::put_back(Allocation& block, bool as_oldest) {
 
 void Pool::give_back(Allocation& allocation) noexcept {
   if (!allocation.borrowed) {
+    if (is_watched) note_release(allocation);
     put_back(allocation, false);
     if (frees_without_waiting()) trim_to_limit();
     return;

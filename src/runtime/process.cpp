@@ -67,6 +67,7 @@ void finish_work_at_exit() {
       while (const std::exception_ptr failure = Outcomes::take_failure(end)) tell_unraised(failure);
     });
     Adaptation::settle_all();
+    if (is_watched) collect_times();
   }));
 }
 

@@ -2,6 +2,7 @@
 
 #include "runtime/command.hpp"
 #include "runtime/outcomes.hpp"
+#include "runtime/profiling.hpp"
 #include "runtime/use_log.hpp"
 
 #include <weft/stream.hpp>
@@ -23,6 +24,7 @@ struct ParkedWork {
   std::vector<std::byte> storage;
   /// Keeps its memory out of the pool, where a driven step could take it and get there first.
   std::vector<Owner> owners;
+  OwnedNote note;
 };
 
 /// A runtime queue in front of a driver's. Work is *issued* when it gets a ticket, *submitted* when

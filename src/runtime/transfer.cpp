@@ -40,12 +40,14 @@ void download_dense(const Stream& stream, const RawView& view, void* host, Failu
 
 void upload_dense(const Stream& stream, const void* host, const RawView& view) {
   const std::span bytes(static_cast<const std::byte*>(host), bytes_in(view));
-  if (bytes.size() <= driver::max_write_bytes)
+  if (bytes.size() <= driver::max_write_bytes) {
     issue(stream.state(), std::array{writing(view)}, command::Write{bytes, place_of(view)});
-  else
-    await(issue(stream.state(), std::array{writing(view)},
-                command::Upload{host, place_of(view), bytes.size()}),
-          Failures::leave);
+    return;
+  }
+  const HostSpan wait(HostSpan::Wait{"write", view.allocation});
+  await(issue(stream.state(), std::array{writing(view)},
+              command::Upload{host, place_of(view), bytes.size()}),
+        Failures::leave);
 }
 
 bool could_start_now(const Stream& stream, const RawView& view) {
@@ -83,8 +85,10 @@ void* host_address(const RawView& view) {
 }
 
 void download(const RawView& view, void* host, Failures failures) {
+  const HostSpan wait(HostSpan::Wait{"read", view.allocation});
   if (void* shared = host_address(view)) {
     await_conflicts(reading(view), failures);
+    const HostSpan copy(HostSpan::Download{view.allocation, bytes_in(view)});
     RawView from = view;
     from.data = shared;
     const ViewLike to(view, host, nullptr);

@@ -45,12 +45,14 @@ Point finish(StreamState& stream) {
 
 void await(Point point, Failures failures) {
   check_may_wait();
+  const HostSpan span(HostSpan::Wait{"event"});
   point.stream->wait_until_done(point.ticket);
   if (failures == Failures::raise) raise_failure(point);
 }
 
 void await_conflicts(const Access& access, Failures failures) {
   check_may_wait();
+  const HostSpan span(HostSpan::Wait{access.written ? "write" : "read", access.allocation});
   const Dependencies& conflicts = conflicts_of(access);
   for (const Dependency& conflict : conflicts) conflict.stream->wait_until_done(conflict.ticket);
   if (failures == Failures::leave) return;
@@ -65,11 +67,13 @@ bool conflicts_done(const Access& access) {
 
 void synchronize(StreamState& named) {
   check_may_wait();
+  const HostSpan span(HostSpan::Wait{"stream"});
   raise_failure(finish(resolve(this_thread(), named)));
 }
 
 void synchronize(const DeviceState& device) {
   check_may_wait();
+  const HostSpan span(HostSpan::Wait{"device"});
   std::vector<Point> ends;
   for (StreamState& stream : device.streams()) ends.push_back(finish(stream));
   // Every stream's prints come out, even if the first has failed.

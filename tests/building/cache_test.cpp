@@ -311,10 +311,10 @@ TEST_F(Cache, InspectShowsEachTargetsCode) {
   const auto show = [&](const char* target, const char* what) {
     return weft({"inspect", program, "--kernel", "filter", "--target", target, "--emit", what});
   };
-  EXPECT_THAT(show("cpu", "ir"),
-              Prints(AllOf(HasSubstr("define void @weft_kernel"), Not(HasSubstr("== main")))));
+  EXPECT_THAT(show("cpu", "ir"), Prints(AllOf(HasSubstr("define void @filter_main_cpp_10"),
+                                              Not(HasSubstr("== main")))));
   for (const auto& [target, words] : {std::pair{"cpu", "mulss"},
-                                      {"sm_90", ".entry weft_kernel"},
+                                      {"sm_90", ".entry filter_main_cpp_10"},
                                       {"gfx90a", "s_endpgm"},
                                       {"opencl", "OpEntryPoint Kernel"},
                                       {"vulkan", "OpEntryPoint GLCompute"}}) {

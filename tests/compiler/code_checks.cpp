@@ -12,7 +12,12 @@ namespace weft::detail::compiler::test {
 
 std::string fault_in_ptx(const contract::CompileRequest& request, const contract::Binary& binary,
                          const std::string& ptxas) {
-  if (binary.code.find(".entry weft_kernel") == std::string::npos) return "it has no entry point";
+  if (binary.code.find(".entry " + binary.symbol) == std::string::npos)
+    return "it has no entry point";
+  const bool wants_lines = request.specialisation.tooling.symbols != contract::Symbols::name;
+  if ((binary.code.find(".loc\t") != std::string::npos) != wants_lines)
+    return wants_lines ? "it has no line tables" : "it has line tables";
+  if (binary.code.find(", debug") != std::string::npos) return "it would not be optimised";
   if (ptxas.empty()) return "";
   const tool::TemporaryFolder folder;
   const std::string file = folder.path() / "kernel.ptx";
@@ -48,7 +53,7 @@ std::string fault_in_code_object(const contract::CompileRequest& request,
   const std::pair<const char*, bool> agreements[] = {
       {"target", metadata.getRoot().getMap()["amdhsa.target"].getString().ends_with(
                      request.target.architecture)},
-      {"name", kernel[".name"].getString() == llvm::StringRef(contract::kernel_symbol)},
+      {"name", kernel[".name"].getString() == binary.symbol},
       {"arguments", arguments.size() == 1 && argument[".offset"].getUInt() == 0 &&
                         argument[".size"].getUInt() == passed},
       {"argument segment", kernel[".kernarg_segment_size"].getUInt() == llvm::alignTo(passed, 4)},

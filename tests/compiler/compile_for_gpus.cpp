@@ -42,7 +42,8 @@ std::string problem_with(const contract::AnalysisRequest& kernel, std::size_t tu
     for (std::size_t number = 0; number < targets.size(); ++number) {
       if (options.in_turn && number != turn % targets.size()) continue;
       const contract::TargetSpec& target = targets[number];
-      const contract::CompileRequest request = (number == 0 ? generic : tuned)(analysis, target);
+      contract::CompileRequest request = (number == 0 ? generic : tuned)(analysis, target);
+      if (turn % 5 == 0) request.specialisation.tooling.symbols = contract::Symbols::lines;
       const contract::Binary binary = compile(request);
       const std::string fault = target.backend == "cuda"
                                     ? fault_in_ptx(request, binary, options.ptxas)

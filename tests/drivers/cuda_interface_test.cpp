@@ -83,6 +83,9 @@ TEST(CudaInterface, ConstantsMatchTheHeader) {
   WEFT_SAME(FunctionAttribute::max_threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
   WEFT_SAME(FunctionAttribute::static_shared, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
   WEFT_SAME(FunctionAttribute::max_dynamic_shared, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
+  WEFT_SAME(FunctionAttribute::registers, CU_FUNC_ATTRIBUTE_NUM_REGS);
+  WEFT_SAME(LoadOption::line_tables, CU_JIT_GENERATE_LINE_INFO);
+  WEFT_SAME(DeviceAttribute::resident_threads, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
   WEFT_SAME(PointerAttribute::memory_type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE);
   WEFT_SAME(PointerAttribute::address, CU_POINTER_ATTRIBUTE_DEVICE_POINTER);
   WEFT_SAME(PointerAttribute::is_managed, CU_POINTER_ATTRIBUTE_IS_MANAGED);

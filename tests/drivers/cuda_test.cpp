@@ -42,6 +42,31 @@ TEST_F(Cuda, DescribesADeviceWithoutStartingIt) {
   EXPECT_FALSE(mock.retained);
 }
 
+TEST_F(Cuda, TimersNeverWaitAndShareAnEventUnlessOtherWorkMayComeBetween) {
+  const auto kernel = load();
+  const auto queue = device().make_queue();
+  const auto timed = [&](int launches) {
+    queue->start_timer();
+    for (int launch = 0; launch < launches; ++launch) count(*queue, *kernel);
+    return queue->stop_timer();
+  };
+  const auto slow = timed(5);
+  const auto fast = timed(1);
+  EXPECT_EQ(mock.events_made, 3);
+  static_cast<OpaqueStream*>(queue->native_handle())->pending.emplace_back([] {});
+  const auto last = timed(2);
+  EXPECT_FALSE(slow->read());
+  EXPECT_EQ(counted, 0U);
+
+  queue->finish();
+  for (const auto& [timer, start, length] :
+       {std::tuple{&slow, 0, 5}, {&fast, 5, 1}, {&last, 7, 2}}) {
+    const Interval interval = (*timer)->read().value();
+    EXPECT_NEAR(interval.start, 1e6 * start, 2);
+    EXPECT_NEAR(interval.length, 1e6 * length, 2);
+  }
+}
+
 TEST_F(Cuda, SaysWhyThereIsNoDevice) {
   const auto reason = [&] { return cuda::discover_through(mock.api).reason; };
   mock.major = 6;

@@ -87,6 +87,7 @@ int attribute(int which) {
       {warp_size, 32},
       {multiprocessors, 4},
       {l2_bytes, 1 << 20},
+      {resident_threads, 2048},
       {major, mock->major},
       {minor, 0},
       {max_shared_bytes, cuda_like::max_shared_bytes}};
@@ -222,6 +223,9 @@ void mock_kernels(Api& api) {
   api.function_attribute = [](int* value, FunctionAttribute which, FunctionHandle) {
     return give(value, which == FunctionAttribute::max_threads ? 1024 : mock->static_shared);
   };
+  api.resident_groups = [](int* groups, FunctionHandle, int, std::size_t) {
+    return give(groups, 4);
+  };
   api.function_set = [](FunctionHandle function, FunctionAttribute, int bytes) {
     if (bytes + mock->static_shared > max_shared_bytes) return Status::invalid_value;
     return in_context([&] { function->max_dynamic_shared = bytes; });
@@ -269,6 +273,11 @@ void mock_streams(Api& api) {
     return in_context([&] {
       return event->stream->finished >= event->position ? Status::success : Status::not_ready;
     });
+  };
+  // Each command takes a millisecond.
+  api.event_elapsed = [](float* milliseconds, EventHandle start, EventHandle end) {
+    return give(milliseconds,
+                static_cast<float>(end->position) - static_cast<float>(start->position));
   };
   api.event_synchronize = [](EventHandle event) {
     return in_context([&] { event->stream->run_until(event->position); });

@@ -56,6 +56,7 @@ hipError_t hipModuleLoadData(hipModule_t* module, const void*) { return make_han
 hipError_t hipModuleUnload(hipModule_t) { return hipSuccess; }
 hipError_t hipModuleGetFunction(hipFunction_t* function, hipModule_t, const char*) { return make_handle(function); }
 hipError_t hipFuncGetAttribute(int* value, hipFunction_attribute which, hipFunction_t) { return give(value, which == HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? 256 : 0); }
+hipError_t hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(int* groups, hipFunction_t, int, size_t) { return give(groups, 4); }
 hipError_t hipStreamCreateWithPriority(hipStream_t* stream, unsigned, int) { return make_handle(stream); }
 hipError_t hipStreamDestroy(hipStream_t) { return hipSuccess; }
 hipError_t hipStreamQuery(hipStream_t) { return hipSuccess; }
@@ -81,6 +82,7 @@ hipError_t hipDeviceGetAttribute(int* value, hipDeviceAttribute_t which, int dev
   case hipDeviceAttributeMultiprocessorCount: return give(value, 104);
   case hipDeviceAttributeL2CacheSize: return give(value, 8 << 20);
   case hipDeviceAttributeMaxSharedMemoryPerBlock: return give(value, 64 << 10);
+  case hipDeviceAttributeMaxThreadsPerMultiProcessor:
   case hipDeviceAttributeMaxThreadsPerBlock:
   case hipDeviceAttributeMaxBlockDimX:
   case hipDeviceAttributeMaxBlockDimY:

@@ -118,8 +118,8 @@ TEST(Bitcode, CopiesConstantsButNoVariable) {
   EXPECT_THAT(ir, HasSubstr("@mine = external thread_local "));
 }
 
-TEST(Bitcode, HasLineTablesAndNoOtherDebugInformation) {
-  for (const char* debug : {"-g0", "-g"}) {
+TEST(Bitcode, HasLineTablesAndOnlyWithGTheUsersVariables) {
+  for (const std::string debug : {"-g0", "-g"}) {
     const std::string ir = ir_of(R"(
       namespace physics { namespace { template <class T> T damping(T x) {
         return x / 2;
@@ -130,8 +130,13 @@ TEST(Bitcode, HasLineTablesAndNoOtherDebugInformation) {
     EXPECT_THAT(ir, ContainsRegex("name: \"physics::damping\"[^\n]* line: 2,"));
     EXPECT_THAT(ir, HasSubstr("name: \"std::vector::operator[]\""));
     EXPECT_THAT(ir, HasSubstr("name: \"f::lambda\""));
-    EXPECT_THAT(ir, HasSubstr("!DIFile(filename: \"user.cpp\", directory: \"\")"));
     EXPECT_THAT(ir, HasSubstr("!DILocation(line: 3,"));
+    if (debug == "-g") {
+      EXPECT_THAT(ir, HasSubstr("!DILocalVariable(name: \"x\", arg: 1"));
+      EXPECT_THAT(ir, Not(ContainsRegex("name: \"(__n|push_back)\"")));
+      continue;
+    }
+    EXPECT_THAT(ir, HasSubstr("!DIFile(filename: \"user.cpp\", directory: \"\")"));
     EXPECT_THAT(ir, Not(ContainsRegex("#dbg_|DILocalVariable|DI(Basic|Composite|Derived)Type")));
   }
 }

@@ -61,7 +61,16 @@ use_software_devices() {
   fi
 }
 
+# conda-forge has no Chromium.
+install_profile_tools() {
+  case $toolchain in
+  apt) install_with_apt gdb chromium-headless-shell || say "cannot install gdb and Chromium, so their tests are skipped" ;;
+  conda) install_with_conda gdb ;;
+  esac
+}
+
 use_test_tools() {
+  install_profile_tools
   use_software_devices
   if install_device_software layers "Vulkan calls are not validated"; then use_validation; fi
   fetch_hip_header

@@ -5,6 +5,7 @@
 
 #include <weft/device.hpp>
 
+#include <optional>
 #include <string>
 
 namespace weft::detail::tool {
@@ -53,6 +54,19 @@ struct PrecompileOptions {
 };
 
 void precompile(const PrecompileOptions& options);
+
+struct ProfileOptions {
+  Arguments command;
+  std::optional<std::string> json;
+  std::optional<std::string> trace;
+  std::optional<std::string> html;
+  std::string scratch;
+  std::uint64_t events = 200'000;
+  bool no_roofline = false;
+};
+
+/// Ends this process as the command ended.
+[[noreturn]] void run_profiled(const ProfileOptions& options);
 
 [[noreturn]] void run_compiler(const Arguments& arguments);
 

@@ -1,6 +1,7 @@
 // The command line's grammar and help.
 #include "cache/precompiled.hpp"
 #include "commands.hpp"
+#include "profiler/format.hpp"
 #include "support/compiler_arguments.hpp"
 #include "support/launcher.hpp"
 
@@ -153,6 +154,42 @@ Examples:
   command->callback([options] { build_and_run(*options); });
 }
 
+void add_profile(CLI::App& app, const Arguments& profiled) {
+  const auto options = std::make_shared<ProfileOptions>();
+  options->command = profiled;
+  CLI::App* command = app.add_subcommand("profile", "Run a command, and say where its time went");
+  const auto add_output = [&](const char* name, std::optional<std::string>& path,
+                              const char* help) {
+    command
+        ->add_option_function<std::string>(
+            name, [&path](const std::string& given) { path = given; }, help)
+        ->type_name("FILE");
+  };
+  add_output("--json", options->json, "Also write the summary as JSON");
+  add_output("--trace", options->trace, "Write a timeline for Perfetto");
+  add_output("--html", options->html,
+             "Write one page with the tables, a timeline and the roofline");
+  command
+      ->add_option("--events", options->events,
+                   "The most on each process's timeline; by default 200000")
+      ->check(CLI::Range(std::uint64_t{0}, profiler::most_events).description(""))
+      ->type_name("N");
+  command->add_flag("--no-roofline", options->no_roofline, "Do not measure the devices afterwards");
+  command
+      ->add_option("--scratch", options->scratch,
+                   "Where raw profiles lie meanwhile; all ranks must see it")
+      ->type_name("DIR");
+  command->footer(
+      R"(The command follows --. Its output and exit status pass through, and the summary
+goes to standard error.
+
+Examples:
+  weft profile --html heat.html -- ./heat
+  weft profile -- mpirun -n 4 ./solver
+  mpirun -n 4 weft profile -- ./solver)");
+  command->callback([options] { run_profiled(*options); });
+}
+
 bool asks_for_help(const Arguments& words) {
   return words.size() == 1 && (words[0] == "--help" || words[0] == "-h");
 }
@@ -166,7 +203,8 @@ ExitStatus dispatch(const std::filesystem::path& name, const Arguments& words) {
     if (!asks_for_help(rest)) run_compiler(rest);
   }
 
-  const auto dashes = first == "run" ? std::ranges::find(words, "--") : words.end();
+  const auto dashes =
+      first == "run" || first == "profile" ? std::ranges::find(words, "--") : words.end();
   CLI::App app("Weft runs plain C++ kernels on CPUs and GPUs, from one binary.", "weft");
   app.set_version_flag("--version", "weft " WEFT_VERSION);
   app.require_subcommand(0, 1);
@@ -174,6 +212,7 @@ ExitStatus dispatch(const std::filesystem::path& name, const Arguments& words) {
   add_selftest(app);
   add_cxx(app);
   add_run(app, Arguments(dashes == words.end() ? dashes : dashes + 1, words.end()));
+  add_profile(app, Arguments(dashes == words.end() ? dashes : dashes + 1, words.end()));
   add_inspect(app);
   add_precompile(app);
   add_cache(app);

@@ -1,5 +1,7 @@
 #include "drivers/cpu/job.hpp"
 
+#include "support/clock.hpp"
+
 #include <algorithm>
 #include <bit>
 #include <limits>
@@ -28,6 +30,13 @@ std::uint64_t estimate_time(const Job& job) {
 }
 
 } // namespace
+
+void JobTimes::note_start() {
+  if (std::int64_t none = 0; start.load(std::memory_order_relaxed) == 0)
+    start.compare_exchange_strong(none, steady_nanoseconds(), std::memory_order_relaxed);
+}
+
+void JobTimes::note_end() { end.store(steady_nanoseconds(), std::memory_order_release); }
 
 bool is_tiny(const Job& job) { return estimate_time(job) <= tiny_time; }
 

@@ -3,6 +3,7 @@
 
 #include "contract/request.hpp"
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 
@@ -10,6 +11,17 @@ namespace weft::detail::driver::cpu {
 
 inline constexpr unsigned max_lanes = 1024;
 inline constexpr unsigned max_chunks = 32;
+
+/// When a job ran, in nanoseconds of `steady_clock`. Each is 0 until then.
+struct JobTimes {
+  std::atomic<std::int64_t> start{0};
+  std::atomic<std::int64_t> end{0};
+
+  /// Every thread that takes part calls it, and the first counts.
+  void note_start();
+  /// Its owner may destroy it from then on.
+  void note_end();
+};
 
 struct Job {
   contract::CpuKernel* function = nullptr;
@@ -20,6 +32,7 @@ struct Job {
   std::uint64_t grain = 1;        ///< A power of two. Chunks hold whole grains where they can.
   std::byte* workspace = nullptr; ///< Lane 0's.
   std::size_t workspace_stride = 0;
+  JobTimes* times = nullptr;
 };
 
 /// A job has a partition for each lane that takes part, and each partition has as many chunks.

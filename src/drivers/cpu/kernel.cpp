@@ -1,8 +1,11 @@
 #include "drivers/cpu/kernel.hpp"
 
 #include "drivers/messages.hpp"
+#include "support/concat.hpp"
+#include "support/setting.hpp"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -50,26 +53,59 @@ std::string unique_path(const File& file, std::string_view kernel) {
   return path + std::to_string(file.descriptor());
 }
 
-} // namespace
+bool write_all(const File& file, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = write(file.descriptor(), bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) return false;
+    if (written > 0) bytes.remove_prefix(written);
+  }
+  return true;
+}
 
-Kernel::Kernel(const contract::Binary& binary, std::string_view name)
-    : local_bytes_(binary.local_bytes), workspace_bytes_(binary.workspace_bytes),
-      index_cost_(binary.index_cost), grain_(binary.tile[0]) {
+void* open_library(const std::string& path) { return dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL); }
+
+void* load_from_memory(const contract::Binary& binary, std::string_view name) {
   constexpr std::size_t longest_label = 200;
   const std::string label = "weft:" + std::string(name.substr(0, longest_label));
   // The file is closed once it is mapped: a program may have more kernels than descriptors.
   const File file(memfd_create(label.c_str(), MFD_CLOEXEC));
   if (file.descriptor() < 0) fail(name, "memfd_create");
-  for (std::string_view rest = binary.code; !rest.empty();) {
-    const ssize_t written = write(file.descriptor(), rest.data(), rest.size());
-    if (written < 0 && errno != EINTR) fail(name, "write");
-    if (written > 0) rest.remove_prefix(written);
-  }
+  if (!write_all(file, binary.code)) fail(name, "write");
+  return open_library(unique_path(file, name));
+}
 
-  library_.reset(dlopen(unique_path(file, name).c_str(), RTLD_NOW | RTLD_LOCAL));
+/// gdb and perf read an object by its path, and perf does so after the program has ended. Null if
+/// there is no folder that is this user's alone and allows code.
+void* load_from_disk(const contract::Binary& binary) {
+  const std::string_view temporary = setting("TMPDIR");
+  const std::string folder =
+      concat(temporary.starts_with('/') ? temporary : "/tmp", "/weft-symbols-", geteuid());
+  mkdir(folder.c_str(), S_IRWXU);
+  struct stat status{};
+  if (lstat(folder.c_str(), &status) != 0 || !S_ISDIR(status.st_mode) ||
+      status.st_uid != geteuid() || (status.st_mode & (S_IWGRP | S_IWOTH)) != 0)
+    return nullptr;
+
+  const std::string path =
+      concat(folder, "/", binary.symbol, "-", std::hash<std::string>{}(binary.code), ".so");
+  std::string draft = path + "-XXXXXX";
+  const File file(mkostemp(draft.data(), O_CLOEXEC));
+  if (file.descriptor() < 0) return nullptr;
+  if (write_all(file, binary.code) && rename(draft.c_str(), path.c_str()) == 0)
+    return open_library(path);
+  unlink(draft.c_str());
+  return nullptr;
+}
+
+} // namespace
+
+Kernel::Kernel(const contract::Binary& binary, std::string_view name)
+    : local_bytes_(binary.local_bytes), workspace_bytes_(binary.workspace_bytes),
+      index_cost_(binary.index_cost), grain_(binary.tile[0]) {
+  if (binary.has_lines) library_.reset(load_from_disk(binary));
+  if (library_ == nullptr) library_.reset(load_from_memory(binary, name));
   if (library_ == nullptr) refuse_code("cpu", name, dlerror());
-  function_ = reinterpret_cast<contract::CpuKernel*>(
-      dlsym(library_.get(), std::string(contract::kernel_symbol).c_str()));
+  function_ = reinterpret_cast<contract::CpuKernel*>(dlsym(library_.get(), binary.symbol.c_str()));
   if (function_ == nullptr) refuse_code("cpu", name, "it has no entry point");
 }
 

@@ -4,8 +4,8 @@
 
 namespace weft::detail::driver::cpu {
 
-/// A kernel's shared object, loaded from memory, so that it needs no folder that is writable and
-/// executable.
+/// A kernel's shared object. Unless a tool is to read it, it is loaded from memory, so that it
+/// needs no folder that is writable and executable.
 class Kernel final : public driver::Kernel {
 public:
   Kernel(const contract::Binary& binary, std::string_view name);

@@ -65,6 +65,16 @@ void note_time(const void* arguments, std::int64_t /*first*/, std::int64_t /*las
   (*stamp)->time = std::chrono::steady_clock::now();
 }
 
+struct JobTimer final : Timer {
+  JobTimes times;
+
+  std::optional<Interval> read() override {
+    const std::int64_t end = times.end.load(std::memory_order_acquire);
+    if (end == 0) return std::nullopt;
+    return Interval{times.start, end - times.start};
+  }
+};
+
 class PoolQueue final : public Queue {
 public:
   PoolQueue(Pool& pool, bool urgent)
@@ -111,6 +121,19 @@ public:
     return stamp;
   }
 
+  void start_timer() override { times_next_job_ = true; }
+
+  std::unique_ptr<Timer> stop_timer() override {
+    times_next_job_ = false;
+    return std::move(timer_);
+  }
+
+  LaunchUsage usage_of(const driver::Kernel& kernel, Arguments /*arguments*/,
+                       const GroupShape* group) const override {
+    if (group == nullptr) return {};
+    return {.local_bytes = static_cast<const Kernel&>(kernel).local_bytes() + group->local_bytes};
+  }
+
   bool can_wait_for(const Queue& other) const override {
     const auto* sibling = dynamic_cast<const PoolQueue*>(&other);
     return sibling != nullptr && &sibling->pool_ == &pool_;
@@ -139,13 +162,23 @@ private:
             .grain = kernel.grain()};
     for (int axis = 0; axis < 3; ++axis) job.count *= header.end[axis] - header.begin[axis];
     workspace_.attach(job, kernel.workspace_bytes() + local_bytes, pool_.lanes());
-    return issue(pool_.submit(station_, job, {arguments}) - origin_);
+    return submit(job, {arguments});
   }
 
   Ticket transfer(const Job& job, const Transfer& header, std::span<const std::byte> data = {},
                   Dependency after = {}) {
-    const Payload payload{std::as_bytes(std::span(&header, 1)), data};
-    return issue(pool_.submit(station_, job, payload, after) - origin_);
+    return submit(job, {std::as_bytes(std::span(&header, 1)), data}, after);
+  }
+
+  Ticket submit(const Job& job, const Payload& payload, Dependency after = {}) {
+    if (!times_next_job_) return issue(pool_.submit(station_, job, payload, after) - origin_);
+    times_next_job_ = false;
+    auto timer = std::make_unique<JobTimer>();
+    Job timed = job;
+    timed.times = &timer->times;
+    const Ticket ticket = submit(timed, payload, after);
+    timer_ = std::move(timer);
+    return ticket;
   }
 
   Pool& pool_;
@@ -153,6 +186,8 @@ private:
   /// The station's count when this queue got it, which is ticket 0.
   Sequence origin_;
   Workspace workspace_;
+  bool times_next_job_ = false; ///< Each command is one job.
+  std::unique_ptr<Timer> timer_;
 };
 
 } // namespace

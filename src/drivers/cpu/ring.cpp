@@ -68,7 +68,9 @@ Sequence Ring::push(const Job& job, const Payload& payload, Dependency after) {
 }
 
 Sequence Ring::run_now(const Job& job, const Payload& payload) {
+  if (job.times != nullptr) job.times->note_start();
   job.function(immediate_.assign(payload), 0, job.count, job.workspace);
+  if (job.times != nullptr) job.times->note_end();
   const Sequence sequence = submitted() + 1;
   submitted_.store(sequence, std::memory_order_release);
   completed_.store(sequence, std::memory_order_release);
@@ -192,6 +194,7 @@ void Ring::run(const Head& head, Claim claimed, unsigned lane) const {
   const Job& job = current.job;
   const std::int64_t first = chunk_edge(job, head.division, claimed.first);
   const std::int64_t last = chunk_edge(job, head.division, claimed.first + claimed.count);
+  if (job.times != nullptr) job.times->note_start();
   if (first < last)
     job.function(current.arguments, first, last, job.workspace + lane * job.workspace_stride);
 }
@@ -203,6 +206,7 @@ void Ring::account(const Head& head, unsigned partition, unsigned chunks) {
   if (!team_chunks_[team].reaches(chunks, members * head.division.chunks)) return;
   if (!teams_.reaches(1, (partitions + team_size_ - 1) / team_size_)) return;
 
+  if (JobTimes* times = slot(head.sequence).job.times) times->note_end();
   completed_.store(head.sequence);
   progress_.ring();
   if (workers_.has_sleepers() && (submitted() > head.sequence || awaited_.load() >= head.sequence))

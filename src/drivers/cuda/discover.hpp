@@ -13,6 +13,7 @@ enum class DeviceAttribute : int {
   warp_size = 10,
   multiprocessors = 16,
   l2_bytes = 38,
+  resident_threads = 39,
   major = 75,
   minor = 76,
   max_shared_bytes = 97,

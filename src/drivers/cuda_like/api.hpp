@@ -38,9 +38,14 @@ enum class Status : int {
   launch_failed = 719,
 };
 
-enum class FunctionAttribute : int { max_threads = 0, static_shared = 1, max_dynamic_shared = 8 };
+enum class FunctionAttribute : int {
+  max_threads = 0,
+  static_shared = 1,
+  registers = 4,
+  max_dynamic_shared = 8
+};
 enum class PointerAttribute : int { memory_type = 2, address = 3, is_managed = 8, ordinal = 9 };
-enum class LoadOption : int { error_log = 5, error_log_size = 6 };
+enum class LoadOption : int { error_log = 5, error_log_size = 6, line_tables = 13 };
 enum class LinkInput : int { ptx = 1 };
 enum class CaptureMode : int { relaxed = 2 };
 
@@ -97,6 +102,8 @@ inline constexpr std::size_t per_thread_stream = 2;
   ENTRY(module_function,    cuModuleGetFunction,          (FunctionHandle*, ModuleHandle, const char*)) \
   ENTRY(function_attribute, cuFuncGetAttribute,           (int*, FunctionAttribute, FunctionHandle)) \
   ENTRY(function_set,       cuFuncSetAttribute,           (FunctionHandle, FunctionAttribute, int)) \
+  ENTRY(resident_groups,    cuOccupancyMaxActiveBlocksPerMultiprocessor, \
+                                                          (int*, FunctionHandle, int, std::size_t)) \
   ENTRY(launch,             cuLaunchKernel,               (FunctionHandle, unsigned, unsigned, unsigned, \
                                                            unsigned, unsigned, unsigned, unsigned, \
                                                            StreamHandle, void**, void**)) \

@@ -39,8 +39,10 @@ public:
     const Api& api = environment_.context.api();
     const Context::Scope scope(environment_.context);
     LinkHandle link = nullptr;
+    LoadOption option = LoadOption::line_tables;
+    void* on = reinterpret_cast<void*>(1);
     if (api.link_create == nullptr ||
-        api.link_create(0, nullptr, nullptr, &link) != Status::success)
+        api.link_create(binary.has_lines ? 1 : 0, &option, &on, &link) != Status::success)
       return;
     const std::unique_ptr<OpaqueLink, Status (*)(LinkHandle)> owned(link, api.link_destroy);
     void* cubin = nullptr;

@@ -17,7 +17,7 @@ Kernel::Kernel(Context& context, const contract::Binary& binary, std::string_vie
     : context_(context), name_(name), module_(nullptr, Unload{&context}), tile_(binary.tile),
       width_(binary.group_width), local_limit_(local_limit) {
   const Context::Scope scope(context);
-  load(binary.code);
+  load(binary);
   const std::uint32_t max_threads = attribute(FunctionAttribute::max_threads);
   loop_threads_ = std::clamp(binary.group_threads, 1U, std::max(max_threads, 1U));
   declared_shared_ = attribute(FunctionAttribute::static_shared);
@@ -37,17 +37,32 @@ unsigned Kernel::prepare_shared_memory(std::size_t dynamic_local_bytes) const {
   return bytes;
 }
 
-void Kernel::load(const std::string& code) {
+LaunchUsage Kernel::usage(const Geometry& geometry, std::size_t dynamic_local_bytes,
+                          int resident_threads) const {
+  const unsigned shared_bytes = prepare_shared_memory(dynamic_local_bytes);
+  const auto [x, y, z] = geometry.block;
+  const int threads = static_cast<int>(x * y * z);
+  int groups = 0;
+  context_.check(context_.api().resident_groups(&groups, function_, threads, shared_bytes),
+                 "inspect a kernel");
+  return {.groups = geometry.groups,
+          .threads = {x, y, z},
+          .local_bytes = declared_shared_ + shared_bytes,
+          .registers = static_cast<std::uint64_t>(attribute(FunctionAttribute::registers)),
+          .occupancy = resident_threads == 0 ? 0 : 1.0 * groups * threads / resident_threads};
+}
+
+void Kernel::load(const contract::Binary& binary) {
   const Api& api = context_.api();
   std::vector<char> log(log_bytes + 1);
   std::array options{LoadOption::error_log, LoadOption::error_log_size};
   std::array<void*, 2> values{log.data(), reinterpret_cast<void*>(log_bytes)};
   ModuleHandle module = nullptr;
   Status status =
-      api.module_load(&module, code.c_str(), options.size(), options.data(), values.data());
+      api.module_load(&module, binary.code.c_str(), options.size(), options.data(), values.data());
   if (status == Status::success) {
     module_.reset(module);
-    status = api.module_function(&function_, module, std::string(contract::kernel_symbol).c_str());
+    status = api.module_function(&function_, module, binary.symbol.c_str());
   }
   if (status == Status::success) return;
   if (Context::is_device_failure(status)) context_.check(status, "load a kernel");

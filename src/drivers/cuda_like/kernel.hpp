@@ -21,6 +21,9 @@ public:
 
   /// The dynamic shared memory to launch with. Call it with the context current.
   unsigned prepare_shared_memory(std::size_t dynamic_local_bytes) const;
+  /// Likewise with the context current.
+  LaunchUsage usage(const Geometry& geometry, std::size_t dynamic_local_bytes,
+                    int resident_threads) const;
 
 private:
   struct Unload {
@@ -28,7 +31,7 @@ private:
     void operator()(ModuleHandle module) const;
   };
 
-  void load(const std::string& code);
+  void load(const contract::Binary& binary);
   int attribute(FunctionAttribute which) const;
 
   Context& context_;

@@ -26,11 +26,17 @@ StreamQueue::~StreamQueue() {
   context().clean_up([&](const Api&) { environment_.shelf.put_back(std::move(staging_)); });
 }
 
+Geometry StreamQueue::geometry_of(const Kernel& kernel, Arguments arguments,
+                                  const GroupShape* group) const {
+  const auto header = read_start<contract::LaunchHeader>(arguments);
+  if (group != nullptr) return grid_geometry(header, group->size);
+  return loop_geometry(header, kernel.loop_threads(), kernel.tile(), environment_.limits.block,
+                       Shapes::any, kernel.width());
+}
+
 Ticket StreamQueue::launch_loop(const driver::Kernel& kernel, Arguments arguments) {
   const auto& code = static_cast<const Kernel&>(kernel);
-  const Geometry geometry =
-      loop_geometry(read_start<contract::LaunchHeader>(arguments), code.loop_threads(), code.tile(),
-                    environment_.limits.block, Shapes::any, code.width());
+  const Geometry geometry = geometry_of(code, arguments, nullptr);
   const Context::Scope scope(context());
   return launch_all({code, geometry}, arguments);
 }
@@ -38,10 +44,33 @@ Ticket StreamQueue::launch_loop(const driver::Kernel& kernel, Arguments argument
 Ticket StreamQueue::launch_grid(const driver::Kernel& kernel, Arguments arguments,
                                 const GroupShape& group) {
   const auto& code = static_cast<const Kernel&>(kernel);
-  const Geometry geometry =
-      grid_geometry(read_start<contract::LaunchHeader>(arguments), group.size);
+  const Geometry geometry = geometry_of(code, arguments, &group);
   const Context::Scope scope(context());
   return launch_all({code, geometry, code.prepare_shared_memory(group.local_bytes)}, arguments);
+}
+
+LaunchUsage StreamQueue::usage_of(const driver::Kernel& kernel, Arguments arguments,
+                                  const GroupShape* group) const {
+  const auto& code = static_cast<const Kernel&>(kernel);
+  const Context::Scope scope(context());
+  return code.usage(geometry_of(code, arguments, group), group != nullptr ? group->local_bytes : 0,
+                    environment_.limits.resident_threads);
+}
+
+/// An event holds a GPU up for a moment, so work that queues straight behind other work starts at
+/// the event which ends that.
+void StreamQueue::start_timer() {
+  const Context::Scope scope(context());
+  if (timed_ == nullptr || timed_ticket_ != submitted() || completed() >= timed_ticket_ ||
+      may_hold_foreign_work() || context().api().event_query(timed_.get()) != Status::not_ready)
+    timed_ = environment_.stopwatch.record(context(), stream());
+}
+
+std::unique_ptr<Timer> StreamQueue::stop_timer() {
+  const Context::Scope scope(context());
+  SharedEvent start = std::exchange(timed_, environment_.stopwatch.record(context(), stream()));
+  timed_ticket_ = submitted();
+  return environment_.stopwatch.timer(context(), std::move(start), timed_);
 }
 
 Ticket StreamQueue::copy(Place from, Place to, std::size_t bytes) {

@@ -13,6 +13,7 @@ struct QueueEnvironment {
   LaunchLimits limits;
   std::size_t max_direct_arguments = 0;
   StagingShelf shelf{};
+  Stopwatch stopwatch{};
 };
 
 /// The half of a queue that submits work. An ordinary launch is one call to the vendor's library.
@@ -36,6 +37,10 @@ public:
   Ticket fill(Place to, std::span<const std::byte> pattern, std::size_t count) override;
   void run_native(const std::function<void(void*)>& work) override;
   Ticket launch_graph(Graph& graph) override;
+  void start_timer() override;
+  std::unique_ptr<Timer> stop_timer() override;
+  LaunchUsage usage_of(const driver::Kernel& kernel, Arguments arguments,
+                       const GroupShape* group) const override;
 
   bool has_staged() const { return staging_.is_used(); }
 
@@ -47,11 +52,14 @@ private:
     unsigned shared_bytes = 0;
   };
 
+  Geometry geometry_of(const Kernel& kernel, Arguments arguments, const GroupShape* group) const;
   Ticket launch_all(const Launch& launch, Arguments arguments);
   void launch_one(const Launch& launch, const Extents& grid, Arguments arguments);
 
   QueueEnvironment& environment_;
   Staging staging_;
+  SharedEvent timed_; ///< The latest that a timer has, and the last ticket before it.
+  Ticket timed_ticket_ = 0;
 };
 
 } // namespace weft::detail::driver::cuda_like

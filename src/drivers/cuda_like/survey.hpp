@@ -52,7 +52,8 @@ public:
                             {backend, architecture, unsigned(warp_size), max_direct_arguments},
                             std::to_string(version)},
             .limits = {.block = extents(Attribute::max_block_x),
-                       .grid = extents(Attribute::max_grid_x)}};
+                       .grid = extents(Attribute::max_grid_x),
+                       .resident_threads = number(Attribute::resident_threads)}};
   }
 
 private:

@@ -28,7 +28,10 @@ public:
   void wait(Ticket ticket) final;
   bool idle() final;
   void finish() final;
-  void* native_handle() const final { return stream_; }
+  void* native_handle() const final {
+    is_exposed_ = true;
+    return stream_;
+  }
   void let_go() noexcept final;
   void take_over(void* native) final;
   bool is_bound_to_thread() const final {
@@ -38,6 +41,7 @@ public:
 protected:
   Context& context() const { return context_; }
   StreamHandle stream() const { return stream_; }
+  bool may_hold_foreign_work() const { return !owns_stream_ || is_exposed_; }
   /// For destructors: waits for the work, and reports nothing.
   void drain() noexcept;
 
@@ -65,6 +69,7 @@ private:
   Context& context_;
   std::atomic<StreamHandle> stream_{nullptr};
   bool owns_stream_ = false;
+  mutable std::atomic<bool> is_exposed_{false};
   std::atomic<Ticket> completed_{0};
   std::mutex mutex_;
   bool let_go_ = false;

@@ -18,6 +18,7 @@ enum class DeviceAttribute : int {
   max_block_x = 26, ///< Followed by y and z.
   max_grid_x = 29,  ///< Likewise.
   max_threads = 56,
+  resident_threads = 57,
   multiprocessors = 63,
   max_shared_bytes = 74,
   warp_size = 87,
@@ -57,6 +58,7 @@ constexpr unsigned device_memory_type(int major_version) { return major_version 
   ENTRY(module_unload,      hipModuleUnload) \
   ENTRY(module_function,    hipModuleGetFunction) \
   ENTRY(function_attribute, hipFuncGetAttribute) \
+  ENTRY(resident_groups,    hipModuleOccupancyMaxActiveBlocksPerMultiprocessor) \
   ENTRY(launch,             hipModuleLaunchKernel) \
   ENTRY(stream_create,      hipStreamCreateWithPriority) \
   ENTRY(stream_destroy,     hipStreamDestroy) \

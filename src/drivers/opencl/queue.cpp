@@ -15,29 +15,46 @@ using Handle = std::shared_ptr<_cl_command_queue>;
 
 void* pointer(Place place) { return reinterpret_cast<void*>(place.address()); }
 
+std::int64_t nanoseconds_of(const Context& context, const Event& event, cl_profiling_info moment) {
+  cl_ulong time = 0;
+  const cl_int status =
+      context.api.GetEventProfilingInfo(event.get(), moment, sizeof time, &time, nullptr);
+  if (status == CL_PROFILING_INFO_NOT_AVAILABLE)
+    throw UsageError(
+        "weft: since needs events from an OpenCL queue that has CL_QUEUE_PROFILING_ENABLE.");
+  context.check(status, "read an event's time");
+  return static_cast<std::int64_t>(time);
+}
+
 class EventStamp final : public Stamp {
 public:
   EventStamp(const Context& context, Event event) : context_(context), event_(std::move(event)) {}
 
   double seconds_since(const Stamp& earlier) const override {
-    return 1e-9 * static_cast<double>(static_cast<std::int64_t>(
-                      nanoseconds() - static_cast<const EventStamp&>(earlier).nanoseconds()));
+    return 1e-9 * static_cast<double>(end() - static_cast<const EventStamp&>(earlier).end());
   }
 
 private:
-  cl_ulong nanoseconds() const {
-    cl_ulong time = 0;
-    const cl_int status = context_.api.GetEventProfilingInfo(event_.get(), CL_PROFILING_COMMAND_END,
-                                                             sizeof time, &time, nullptr);
-    if (status == CL_PROFILING_INFO_NOT_AVAILABLE)
-      throw UsageError(
-          "weft: since needs events from an OpenCL queue that has CL_QUEUE_PROFILING_ENABLE.");
-    context_.check(status, "read an event's time");
-    return time;
-  }
+  std::int64_t end() const { return nanoseconds_of(context_, event_, CL_PROFILING_COMMAND_END); }
 
   const Context& context_;
   Event event_;
+};
+
+struct EventTimer final : Timer {
+  EventTimer(const Context& home, Queue& owner) : context(home), queue(owner) {}
+
+  std::optional<Interval> read() override {
+    if (!queue.done(ticket)) return std::nullopt;
+    const std::int64_t start = nanoseconds_of(context, first, CL_PROFILING_COMMAND_START);
+    return Interval{start, nanoseconds_of(context, last, CL_PROFILING_COMMAND_END) - start};
+  }
+
+  const Context& context;
+  Queue& queue;
+  Event first;
+  Event last;
+  Ticket ticket = 0;
 };
 
 /// The caller's queue, with a reference of Weft's own.
@@ -106,7 +123,17 @@ public:
     return std::make_shared<EventStamp>(context_, newest_);
   }
 
+  void start_timer() override { timer_ = std::make_unique<EventTimer>(context_, *this); }
+
+  std::unique_ptr<Timer> stop_timer() override {
+    timer_->last = newest_;
+    timer_->ticket = submitted();
+    if (timer_->first == nullptr) timer_.reset();
+    return std::move(timer_);
+  }
+
   void run_native(const std::function<void(void*)>& work) override {
+    if (timer_ != nullptr) mark();
     try {
       work(native_handle());
     } catch (...) {
@@ -185,6 +212,7 @@ private:
     cl_event event = nullptr;
     context_.check(enqueue(handle_.get(), &event), action);
     newest_ = context_.own(event, api_.ReleaseEvent);
+    if (timer_ != nullptr && timer_->first == nullptr) timer_->first = newest_;
     api_.Flush(handle_.get());
     const std::scoped_lock lock(mutex_);
     commands_.push_back({newest_, std::move(kept)});
@@ -233,6 +261,7 @@ private:
   mutable std::mutex mutex_;
   Handle handle_;
   Event newest_;
+  std::unique_ptr<EventTimer> timer_;
   std::deque<Command> commands_; ///< From the ticket after `completed_`.
   std::atomic<Ticket> completed_{0};
 };

@@ -42,28 +42,44 @@ Kernel::Kernel(Device& device, const contract::Binary& binary, std::string_view 
         "any other software device."));
 }
 
+Geometry Queue::geometry_of(const Kernel& kernel, Arguments arguments,
+                            const GroupShape* group) const {
+  const auto header = read_start<contract::LaunchHeader>(arguments);
+  if (group == nullptr) {
+    const auto threads =
+        static_cast<std::uint32_t>(std::min<std::size_t>(kernel.threads_, kernel.most_threads_));
+    return loop_geometry(header, threads, kernel.tile_, limits_.block, Shapes::few, kernel.width_);
+  }
+  check_local_memory(kernel.local_bytes_, group->local_bytes, device_.info().local_memory_bytes);
+  if (const std::size_t items = std::size_t{group->size[0]} * group->size[1] * group->size[2];
+      items > kernel.most_threads_)
+    throw UsageError(concat("weft: kernel \"", kernel.name_, "\" was given groups of ", items,
+                            " items, but this device runs it with at most ", kernel.most_threads_,
+                            "."));
+  Geometry geometry = grid_geometry(header, group->size);
+  geometry.block = kernel.threads_ != 0 ? Extents{kernel.threads_, 1, 1} : group->size;
+  return geometry;
+}
+
 Ticket Queue::launch_loop(const driver::Kernel& kernel, Arguments arguments) {
   const auto& code = static_cast<const Kernel&>(kernel);
-  const auto threads =
-      static_cast<std::uint32_t>(std::min<std::size_t>(code.threads_, code.most_threads_));
-  return launch(code,
-                loop_geometry(read_start<contract::LaunchHeader>(arguments), threads, code.tile_,
-                              limits_.block, Shapes::few, code.width_),
-                arguments, 0);
+  return launch(code, geometry_of(code, arguments, nullptr), arguments, 0);
 }
 
 Ticket Queue::launch_grid(const driver::Kernel& kernel, Arguments arguments,
                           const GroupShape& group) {
   const auto& code = static_cast<const Kernel&>(kernel);
-  check_local_memory(code.local_bytes_, group.local_bytes, device_.info().local_memory_bytes);
-  if (const std::size_t items = std::size_t{group.size[0]} * group.size[1] * group.size[2];
-      items > code.most_threads_)
-    throw UsageError(concat("weft: kernel \"", code.name_, "\" was given groups of ", items,
-                            " items, but this device runs it with at most ", code.most_threads_,
-                            "."));
-  Geometry geometry = grid_geometry(read_start<contract::LaunchHeader>(arguments), group.size);
-  geometry.block = code.threads_ != 0 ? Extents{code.threads_, 1, 1} : group.size;
-  return launch(code, geometry, arguments, group.local_bytes);
+  return launch(code, geometry_of(code, arguments, &group), arguments, group.local_bytes);
+}
+
+LaunchUsage Queue::usage_of(const driver::Kernel& kernel, Arguments arguments,
+                            const GroupShape* group) const {
+  const auto& code = static_cast<const Kernel&>(kernel);
+  const Geometry geometry = geometry_of(code, arguments, group);
+  const std::size_t local_bytes = code.local_bytes_ + (group != nullptr ? group->local_bytes : 0);
+  prepare(code, geometry.block, local_bytes);
+  const auto [x, y, z] = geometry.block;
+  return {.groups = geometry.groups, .threads = {x, y, z}, .local_bytes = local_bytes};
 }
 
 Ticket Queue::launch(const Kernel& kernel, const Geometry& geometry, Arguments arguments,

@@ -46,11 +46,17 @@ public:
   Ticket launch_loop(const driver::Kernel& kernel, Arguments arguments) final;
   Ticket launch_grid(const driver::Kernel& kernel, Arguments arguments,
                      const GroupShape& group) final;
+  LaunchUsage usage_of(const driver::Kernel& kernel, Arguments arguments,
+                       const GroupShape* group) const final;
 
 protected:
   virtual void dispatch(const Dispatch& dispatch) = 0;
+  /// Does the compiling that `dispatch` would.
+  virtual void prepare(const Kernel& /*kernel*/, const Extents& /*block*/,
+                       std::size_t /*local_bytes*/) const {}
 
 private:
+  Geometry geometry_of(const Kernel& kernel, Arguments arguments, const GroupShape* group) const;
   Ticket launch(const Kernel& kernel, const Geometry& geometry, Arguments arguments,
                 std::size_t dynamic_bytes);
   std::uintptr_t upload(Arguments arguments);

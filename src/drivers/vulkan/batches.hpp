@@ -30,6 +30,9 @@ public:
     return end(std::move(lock));
   }
 
+  /// For `write`: whether its command buffer holds any before its own.
+  bool has_earlier_command() const { return open_->count > 0; }
+
   Ticket wait_for(Batches& other, Ticket ticket);
 
   Ticket completed() const { return completed_.load(std::memory_order_acquire); }

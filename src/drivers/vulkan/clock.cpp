@@ -2,67 +2,82 @@
 
 namespace weft::detail::driver::vulkan {
 
+namespace {
+
+constexpr std::uint32_t slots_in_pool = 64;
+
+} // namespace
+
 class Clock::Reading final : public Stamp {
 public:
-  Reading(std::shared_ptr<Clock> clock, Slot slot) : clock_(std::move(clock)), slot_(slot) {}
-  ~Reading() override {
-    if (clock_->context_.forked()) return;
-    const std::scoped_lock lock(clock_->mutex_);
-    clock_->free_.push_back(slot_);
+  Reading(std::shared_ptr<Clock> clock, Pool& pool)
+      : clock_(std::move(clock)), pool_(pool), slot_(pool.used++) {
+    ++pool_.readings;
   }
+  ~Reading() override { --pool_.readings; }
 
   double seconds_since(const Stamp& earlier) const override {
+    return seconds_since(static_cast<const Reading&>(earlier).ticks());
+  }
+
+  double seconds_since(std::uint64_t earlier) const {
     const Facts& facts = clock_->context_.facts;
     // The counter may wrap, and the other event may be the later one.
     const std::uint32_t unused = 64 - facts.clock_bits;
-    const auto difference =
-        static_cast<std::int64_t>((ticks() - static_cast<const Reading&>(earlier).ticks())
-                                  << unused) >>
-        unused;
+    const auto difference = static_cast<std::int64_t>((ticks() - earlier) << unused) >> unused;
     return facts.tick_seconds * static_cast<double>(difference);
   }
 
-private:
   std::uint64_t ticks() const {
     Context& context = clock_->context_;
     std::uint64_t value = 0;
     context.check(context.api.GetQueryPoolResults(
-                      context.device(), slot_.pool, slot_.number, 1, sizeof value, &value,
-                      sizeof value, VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT),
+                      context.device(), pool_.handle, slot_, 1, sizeof value, &value, sizeof value,
+                      VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT),
                   "read an event's time");
     return value;
   }
 
+private:
   std::shared_ptr<Clock> clock_;
-  Slot slot_;
+  Pool& pool_;
+  std::uint32_t slot_;
 };
 
 Clock::~Clock() {
   if (context_.forked()) return;
-  for (VkQueryPool pool : pools_) context_.api.DestroyQueryPool(context_.device(), pool, nullptr);
+  for (const Pool& pool : pools_)
+    context_.api.DestroyQueryPool(context_.device(), pool.handle, nullptr);
+}
+
+Interval Clock::between(const Stamp& start, const Stamp& end) const {
+  const std::uint64_t ticks = static_cast<const Reading&>(start).ticks();
+  return {static_cast<std::int64_t>(1e9L * context_.facts.tick_seconds * ticks),
+          static_cast<std::int64_t>(1e9 * static_cast<const Reading&>(end).seconds_since(ticks))};
+}
+
+Clock::Pool& Clock::take_pool() {
+  for (Pool& pool : pools_)
+    if (pool.readings == 0) return pool;
+  const VkQueryPoolCreateInfo request{.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
+                                      .queryType = VK_QUERY_TYPE_TIMESTAMP,
+                                      .queryCount = slots_in_pool};
+  VkQueryPool handle = nullptr;
+  context_.check(context_.api.CreateQueryPool(context_.device(), &request, nullptr, &handle),
+                 "record an event");
+  pools_.emplace_back().handle = handle;
+  return pools_.back();
 }
 
 std::shared_ptr<Stamp> Clock::stamp(VkCommandBuffer commands) {
-  constexpr std::uint32_t slots_in_pool = 256;
-  const std::scoped_lock lock(mutex_);
-  if (free_.empty()) {
-    const VkQueryPoolCreateInfo request{.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
-                                        .queryType = VK_QUERY_TYPE_TIMESTAMP,
-                                        .queryCount = slots_in_pool};
-    VkQueryPool pool = nullptr;
-    context_.check(context_.api.CreateQueryPool(context_.device(), &request, nullptr, &pool),
-                   "record an event");
-    pools_.push_back(pool);
-    free_.reserve(pools_.size() * slots_in_pool); // So that giving one back allocates nothing.
-    for (std::uint32_t number = 0; number < slots_in_pool; ++number)
-      free_.push_back({pool, number});
+  if (current_ == nullptr || current_->used == slots_in_pool) {
+    current_ = &take_pool();
+    current_->used = 0;
+    context_.api.CmdResetQueryPool(commands, current_->handle, 0, slots_in_pool);
   }
-  const Slot slot = free_.back();
-  free_.pop_back();
-  context_.api.CmdResetQueryPool(commands, slot.pool, slot.number, 1);
-  context_.api.CmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, slot.pool,
-                                 slot.number);
-  return std::make_shared<Reading>(shared_from_this(), slot);
+  context_.api.CmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, current_->handle,
+                                 current_->used);
+  return std::make_shared<Reading>(shared_from_this(), *current_);
 }
 
 } // namespace weft::detail::driver::vulkan

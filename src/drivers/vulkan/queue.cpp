@@ -11,6 +11,20 @@ namespace weft::detail::driver::vulkan {
 
 namespace {
 
+struct StampTimer final : Timer {
+  StampTimer(const Clock& source, driver::Queue& owner) : clock(source), queue(owner) {}
+
+  std::optional<Interval> read() override {
+    return queue.done(ticket) ? std::optional(clock.between(*start, *end)) : std::nullopt;
+  }
+
+  const Clock& clock;
+  driver::Queue& queue;
+  std::shared_ptr<Stamp> start;
+  std::shared_ptr<Stamp> end;
+  Ticket ticket = 0;
+};
+
 class BatchQueue final : public spirv::Queue {
 public:
   BatchQueue(Device& device, Context& context, Flusher& flusher, bool urgent)
@@ -18,8 +32,8 @@ public:
         clock_(std::make_shared<Clock>(context)), batches_(context, flusher, urgent) {}
 
   Ticket copy(Place from, Place to, std::size_t bytes) override {
-    return issue(batches_.record(
-        [&](VkCommandBuffer commands) { copy_region(commands, region_of(from), to, bytes); }));
+    return record(
+        [&](VkCommandBuffer commands) { copy_region(commands, region_of(from), to, bytes); });
   }
 
   Ticket copy_from_host(const void* from, Place to, std::size_t bytes) override {
@@ -53,7 +67,7 @@ public:
 
   Ticket write(std::span<const std::byte> from, Place to) override {
     return issue(batches_.record(from, [&](VkCommandBuffer commands, Region staged) {
-      copy_region(commands, staged, to, from.size());
+      timed(commands, [&] { copy_region(commands, staged, to, from.size()); });
     }));
   }
 
@@ -67,10 +81,10 @@ public:
       return Queue::fill(to, pattern, count);
     const std::size_t whole = bytes / 4 * 4;
     if (whole != 0)
-      issue(batches_.record([&](VkCommandBuffer commands) {
+      record([&](VkCommandBuffer commands) {
         api_.CmdFillBuffer(commands, start.buffer, start.offset, whole,
                            std::bit_cast<std::uint32_t>(word));
-      }));
+      });
     return whole == bytes
                ? submitted()
                : write(std::span(word).first(bytes - whole), {to.buffer, to.offset + whole});
@@ -80,6 +94,14 @@ public:
     std::shared_ptr<Stamp> reading;
     issue(batches_.record([&](VkCommandBuffer commands) { reading = clock_->stamp(commands); }));
     return reading;
+  }
+
+  void start_timer() override { timer_ = std::make_unique<StampTimer>(*clock_, *this); }
+
+  std::unique_ptr<Timer> stop_timer() override {
+    timer_->ticket = submitted();
+    if (timer_->end == nullptr) timer_.reset();
+    return std::move(timer_);
   }
 
   bool can_wait_for(const driver::Queue& other) const override {
@@ -106,6 +128,24 @@ private:
   };
   static constexpr std::size_t chunk_bytes = std::size_t{8} << 20;
 
+  /// The stamps go in the command's own batch, so that they take in no wait for the next. Within a
+  /// batch, one command's end is the next one's start.
+  template <class Write> void timed(VkCommandBuffer commands, const Write& write) {
+    if (timer_ == nullptr) return write();
+    if (timer_->start == nullptr)
+      timer_->start = last_end_ticket_ == submitted() && batches_.has_earlier_command()
+                          ? last_end_
+                          : clock_->stamp(commands);
+    write();
+    timer_->end = last_end_ = clock_->stamp(commands);
+    last_end_ticket_ = submitted() + 1;
+  }
+
+  template <class Write> Ticket record(const Write& write) {
+    return issue(batches_.record(
+        [&](VkCommandBuffer commands) { timed(commands, [&] { write(commands); }); }));
+  }
+
   Shuttle& take_shuttle(std::size_t bytes) {
     Shuttle& shuttle = shuttles_[turn_ ^= 1];
     wait(shuttle.busy_until);
@@ -124,18 +164,26 @@ private:
   void dispatch(const spirv::Dispatch& dispatch) override {
     VkPipeline pipeline =
         static_cast<const Kernel&>(dispatch.kernel).pipeline(dispatch.block, dispatch.local_bytes);
-    issue(batches_.record([&](VkCommandBuffer commands) {
+    record([&](VkCommandBuffer commands) {
       api_.CmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
       if (!dispatch.words.empty())
         api_.CmdPushConstants(commands, context_.layout(), VK_SHADER_STAGE_COMPUTE_BIT, 0,
                               dispatch.words.size_bytes(), dispatch.words.data());
       api_.CmdDispatch(commands, dispatch.grid[0], dispatch.grid[1], dispatch.grid[2]);
-    }));
+    });
+  }
+
+  void prepare(const spirv::Kernel& kernel, const Extents& block,
+               std::size_t local_bytes) const override {
+    static_cast<const Kernel&>(kernel).pipeline(block, local_bytes);
   }
 
   Context& context_;
   const Api& api_;
   std::shared_ptr<Clock> clock_;
+  std::unique_ptr<StampTimer> timer_;
+  std::shared_ptr<Stamp> last_end_;
+  Ticket last_end_ticket_ = 0;
   std::array<Shuttle, 2> shuttles_;
   std::size_t turn_ = 0;
   Batches batches_; ///< It goes first, and waits for the work that uses the rest.

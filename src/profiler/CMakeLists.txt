@@ -1,0 +1,3 @@
+add_library(weft_profiler STATIC other_tools.cpp recorder.cpp)
+target_link_libraries(weft_profiler PUBLIC weft_drivers)
+set_target_properties(weft_profiler PROPERTIES VISIBILITY_INLINES_HIDDEN ON)
