@@ -155,10 +155,9 @@ int main(int argc, char** argv) {
   std::printf("%g\n", x.get(0));
   std::fflush(stdout);
   if (what == "dies" && number(2) < 0) return -number(2);
-  if (what == "dies" && number(2) == SIGTERM) {
-    kill(getppid(), SIGTERM);
-    pause();
-  }
+  // The tool is to pass this one on.
+  for (const pid_t tool = getppid(); what == "dies" && number(2) == SIGTERM; sleep(1))
+    if (kill(tool, SIGTERM) != 0) return 1;
   if (what == "dies" && number(2) == SIGABRT) std::abort();
   if (what == "dies") std::raise(number(2));
   if (what == "forks" && fork() == 0) {
