@@ -9,12 +9,18 @@ namespace weft::detail::plugin {
 /// template arguments and enclosing functions would bring along all that the host's file describes.
 class DebugTypes {
 public:
+  explicit DebugTypes(llvm::LLVMContext& context) : context_(context) {}
+
   llvm::DIType* copy_of(llvm::DIType* type) { return llvm::cast_or_null<llvm::DIType>(copy(type)); }
 
 private:
   /// Null for what is left out.
   llvm::Metadata* copy(llvm::Metadata* original) {
     using namespace llvm;
+    // gdb takes `this` for the closure itself, so a captured one gets the name that GCC gives it.
+    if (const auto* name = dyn_cast_or_null<MDString>(original);
+        name && name->getString() == "this")
+      return MDString::get(context_, "__this");
     if (original == nullptr ||
         isa<MDString, DIFile, DIBasicType, DIEnumerator, DIExpression, DINamespace>(original))
       return original;
@@ -39,6 +45,7 @@ private:
     return node;
   }
 
+  llvm::LLVMContext& context_;
   llvm::DenseMap<llvm::Metadata*, llvm::MDNode*> copies_;
 };
 

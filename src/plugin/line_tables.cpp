@@ -84,7 +84,7 @@ void drop_loop_range(llvm::Instruction& latch, llvm::DenseMap<llvm::MDNode*, llv
 
 } // namespace
 
-LineTables::LineTables(llvm::Module& module) : builder_(module) {
+LineTables::LineTables(llvm::Module& module) : builder_(module), types_(module.getContext()) {
   module.addModuleFlag(llvm::Module::Warning, "Debug Info Version", llvm::DEBUG_METADATA_VERSION);
   builder_.createCompileUnit(llvm::DISourceLanguageName(llvm::dwarf::DW_LANG_C_plus_plus_14),
                              builder_.createFile("kernel", ""), "weft", true, "", 0, "",

@@ -127,7 +127,8 @@ void debugged(float scale) {
   const weft::Array<float, 2> grid({3, 5}, 1.5F);
   weft::for_each(grid.shape(), [=](Index j, Index i) {
     const Point point{grid(j, i) * scale, static_cast<int>(10 * j + i)};
-    float sum = 0;
+    const bool is_odd = i % 2 == 1;
+    float sum = is_odd ? 0.0F : point.x;
     for (int turn = 0; turn < 3; ++turn)
       sum += shifted(point, static_cast<float>(turn)); // In a loop.
     grid(j, i) = sum;                                  // At the end.

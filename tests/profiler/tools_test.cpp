@@ -51,8 +51,9 @@ TEST_F(Gdb, StopsInAKernelAndShowsItsVariablesAndCaptures) {
              "delete", "continue"},
             {"debugged"});
   for (const char* words :
-       {"turn = 1\n", "sum = 138\n", "point = {x = 6, tag = 23}\n", "$1 = 4\n", "{3, 5}",
-        "$3 = 7\n", "shifted (", "debugged::lambda (", "j=2, i=3)", "$4 = 483\n", "\n483\n"})
+       {"turn = 1\n", "is_odd = true\n", "sum = 138\n", "point = {x = 6, tag = 23}\n", "$1 = 4\n",
+        "{3, 5}", "$3 = 7\n", "shifted (", "debugged::lambda (", "j=2, i=3)", "$4 = 483\n",
+        "\n483\n"})
     EXPECT_THAT(shown, HasSubstr(words));
 }
 

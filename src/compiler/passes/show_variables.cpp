@@ -17,10 +17,12 @@ using namespace llvm;
 
 constexpr StringLiteral stop_function = "weft.stop";
 
-/// A record of a value, or of an address, plus a constant.
+/// A record of a value or an address, which may be converted, or have a constant added.
 struct Assignment {
   DbgVariableRecord* record;
-  std::int64_t offset;
+  Type* type;
+  bool is_signed = false;
+  std::int64_t offset = 0;
 };
 
 struct Variable {
@@ -31,15 +33,24 @@ struct Variable {
 
 using Variables = MapVector<DebugVariable, Variable>;
 
-std::optional<std::int64_t> offset_in(const DbgVariableRecord& record) {
+/// Nothing if the optimiser has lost the value, or left a longer sum in its place.
+std::optional<Assignment> assignment_in(DbgVariableRecord& record) {
   if (record.hasArgList() || record.isKillLocation()) return std::nullopt;
-  std::int64_t offset = 0;
-  for (const DIExpression::ExprOperand& step : record.getExpression()->expr_ops())
-    if (step.getOp() == dwarf::DW_OP_plus_uconst)
-      offset += static_cast<std::int64_t>(step.getArg(0));
-    else if (step.getOp() != dwarf::DW_OP_stack_value && step.getOp() != dwarf::DW_OP_LLVM_fragment)
+  Assignment assignment{&record, record.getValue()->getType()};
+  int conversions = 0; // Each names the type before and the type after.
+  for (const DIExpression::ExprOperand& step : record.getExpression()->expr_ops()) {
+    if (step.getOp() == dwarf::DW_OP_plus_uconst) {
+      assignment.offset += static_cast<std::int64_t>(step.getArg(0));
+    } else if (step.getOp() == dwarf::DW_OP_LLVM_convert && assignment.type->isIntegerTy() &&
+               assignment.offset == 0 && ++conversions <= 2) {
+      assignment.type = IntegerType::get(assignment.type->getContext(), step.getArg(0));
+      assignment.is_signed = step.getArg(1) == dwarf::DW_ATE_signed;
+    } else if (step.getOp() != dwarf::DW_OP_stack_value &&
+               step.getOp() != dwarf::DW_OP_LLVM_fragment) {
       return std::nullopt;
-  return offset;
+    }
+  }
+  return assignment;
 }
 
 Variables find_variables(Function& body) {
@@ -47,12 +58,11 @@ Variables find_variables(Function& body) {
   for (const Instruction& instruction : instructions(body))
     for (DbgVariableRecord& record : filterDbgVars(instruction.getDbgRecordRange())) {
       Variable& variable = variables[DebugVariable(&record)];
-      const std::optional<std::int64_t> offset = offset_in(record);
-      const DbgVariableRecord& first =
-          variable.assignments.empty() ? record : *variable.assignments[0].record;
-      if (offset && first.getType() == record.getType() &&
-          first.getValue()->getType() == record.getValue()->getType())
-        variable.assignments.push_back({&record, *offset});
+      const std::optional<Assignment> next = assignment_in(record);
+      if (next && all_of(ArrayRef(variable.assignments).take_front(), [&](const Assignment& first) {
+            return first.type == next->type && first.record->getType() == record.getType();
+          }))
+        variable.assignments.push_back(*next);
       else
         variable.is_lost = true;
     }
@@ -65,8 +75,8 @@ Value* value_of(IRBuilder<>& builder, const Assignment& assignment, const Kernel
                 std::int64_t closure_at) {
   Value* value = assignment.record->getValue();
   if (value->getType()->isIntegerTy())
-    return builder.CreateAdd(value,
-                             ConstantInt::get(value->getType(), assignment.offset, true, true));
+    return builder.CreateAdd(builder.CreateIntCast(value, assignment.type, assignment.is_signed),
+                             ConstantInt::get(assignment.type, assignment.offset, true, true));
   if (value->getType() != builder.getPtrTy()) return value;
   APInt ignored(64, 0);
   const bool in_closure = value->stripAndAccumulateConstantOffsets(
@@ -154,8 +164,7 @@ Stops add_stops(const Kernel& kernel, contract::Binary& binary) {
 
   Variables variables = find_variables(body);
   for (auto& [key, variable] : variables) {
-    variable.home = new AllocaInst(variable.assignments[0].record->getValue()->getType(), 0, "",
-                                   body.front().begin());
+    variable.home = new AllocaInst(variable.assignments[0].type, 0, "", body.front().begin());
     for (const Assignment& assignment : variable.assignments) {
       IRBuilder<> builder(assignment.record->getMarker()->MarkedInstr);
       builder.CreateStore(value_of(builder, assignment, kernel, binary.closure_at), variable.home);
