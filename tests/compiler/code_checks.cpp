@@ -17,7 +17,7 @@ std::string fault_in_ptx(const contract::CompileRequest& request, const contract
   const bool wants_lines = request.specialisation.tooling.symbols != contract::Symbols::name;
   if ((binary.code.find(".loc\t") != std::string::npos) != wants_lines)
     return wants_lines ? "it has no line tables" : "it has line tables";
-  if (binary.code.find(", debug") != std::string::npos) return "it would not be optimised";
+  if (binary.code.find(", debug\n") != std::string::npos) return "it would not be optimised";
   if (ptxas.empty()) return "";
   const tool::TemporaryFolder folder;
   const std::string file = folder.path() / "kernel.ptx";
