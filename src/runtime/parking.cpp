@@ -35,6 +35,7 @@ void run(StreamState& stream, ParkedWork& work) {
 }
 
 void drain(StreamState& stream) {
+  const HostSpan span(HostSpan::Draining{});
   std::unique_lock lock(stream.submission);
   for (bool more = true; more;) {
     ParkedWork& work = stream.parked.front();
@@ -64,6 +65,7 @@ void start_draining(StreamState& stream) {
 
 void await_parked_memory() {
   constexpr std::chrono::seconds patience{5};
+  const HostSpan span(HostSpan::Wait{"memory"});
   for (const DeviceState& device : known_devices()) {
     for (StreamState& stream : device.streams()) {
       stream.wait_while_moving(last_visible(stream), patience);

@@ -33,6 +33,7 @@ bool all_done(const Dependencies& work) try {
 bool is_finished(const Allocation& block) { return all_done(work_on(block)); }
 
 void await_work_on(const Allocation& block) {
+  const HostSpan span(HostSpan::Wait{"memory"});
   for (const Dependency& use : work_on(block)) use.stream->wait_until_done(use.ticket);
 }
 

@@ -200,7 +200,10 @@ void submit_watched(Point point, const Dependencies& dependencies, const Command
 
   // A queue with no native one finishes first, which is no part of the function's time.
   const bool is_native = std::holds_alternative<command::Native>(command);
-  if (is_native && !point.stream->device().driver().has_native_queues()) queue.finish();
+  if (is_native && !point.stream->device().driver().has_native_queues()) {
+    const HostSpan wait(HostSpan::Wait{"stream"});
+    queue.finish();
+  }
   const Job job{note.row, note.region, note.amounts, track, point.ticket, steady_nanoseconds()};
   to->count(note.row, &note.shape);
   queue.start_timer();
@@ -243,7 +246,7 @@ struct HostSpan::State {
   ThreadNotes outer = notes;
 
   State(Profile& to, const Job& timed) : profile(to), job(timed) {
-    to.count(job.row);
+    if (job.row != none) to.count(job.row);
     job.start = steady_nanoseconds();
   }
 };
@@ -253,6 +256,13 @@ void HostSpan::begin(const Wait& wait) {
   if (to == nullptr || notes.is_waiting) return;
   state_ = new State(
       *to, {to->row({RowKind::wait, none, notes.region, name_of(wait.array), wait.cause})});
+  notes.is_waiting = true;
+}
+
+void HostSpan::begin(const Draining& /*draining*/) {
+  Profile* to = profile();
+  if (to == nullptr) return;
+  state_ = new State(*to, {});
   notes.is_waiting = true;
 }
 
@@ -272,6 +282,7 @@ void HostSpan::begin(const HostFunction& function) {
       *to,
       {function.note->row, none, {}, to->track_of(*function.point.stream), function.point.ticket});
   notes.region = function.note->region;
+  notes.is_waiting = false;
 }
 
 void HostSpan::begin(const Compile& compile) {
@@ -288,9 +299,11 @@ void HostSpan::note_compilation() const {
 void HostSpan::end() noexcept {
   const std::unique_ptr<State> state(state_);
   if (&state->profile != started) return;
-  const std::int64_t now = steady_nanoseconds();
-  state->profile.add_finished(state->job, now);
-  if (notes.is_waiting && !state->outer.is_waiting) state->profile.collect_after_wait(now);
+  if (state->job.row != none) {
+    const std::int64_t now = steady_nanoseconds();
+    state->profile.add_finished(state->job, now);
+    if (notes.is_waiting && !state->outer.is_waiting) state->profile.collect_after_wait(now);
+  }
   notes = state->outer;
 }
 

@@ -40,6 +40,8 @@ public:
     const char* cause;
     const Allocation* array = nullptr;
   };
+  /// A thread that submits parked work holds no user's code up, so its waits do not count.
+  struct Draining {};
   /// From memory that the host can reach.
   struct Download {
     const Allocation* array;
@@ -74,6 +76,7 @@ private:
   struct State;
 
   void begin(const Wait& wait);
+  void begin(const Draining& draining);
   void begin(const Download& download);
   void begin(const HostFunction& function);
   void begin(const Compile& compile);

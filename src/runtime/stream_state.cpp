@@ -37,6 +37,7 @@ driver::Ticket StreamState::driver_ticket(Ticket ticket) const {
 
 void StreamState::wait_until_submitted(Ticket ticket) {
   if (is_submitted(ticket)) return;
+  const HostSpan span(HostSpan::Wait{"stream"});
   std::unique_lock lock(sleep_mutex_);
   ++sleepers_;
   wake_.wait(lock, [&] { return is_submitted(ticket); });
@@ -51,6 +52,7 @@ void StreamState::wait_until_done(Ticket ticket) {
 bool StreamState::wait_while_moving(Ticket ticket, std::chrono::milliseconds patience) {
   // It polls, since waking for every ticket would slow the thread that it waits for.
   constexpr std::chrono::microseconds pause{200};
+  const HostSpan span(HostSpan::Wait{"queue"});
   Ticket seen = submitted_;
   for (auto quiet = 0 * pause; seen < ticket && quiet < patience; quiet += pause) {
     std::this_thread::sleep_for(pause);

@@ -107,6 +107,16 @@ TEST(Docs, GroupKernels) {
   EXPECT_EQ(out.get(0), n);
 }
 
+TEST(Docs, Profiling) {
+  Array<float, 2> u({3, 3}, 1.0F);
+  Array<float, 2> v({3, 3}, 5.0F);
+  const Array<float> x(n);
+#include <profiling/a-slow-kernel.cpp>
+#include <profiling/regions.cpp>
+  EXPECT_EQ(u.get(1, 1), 5);
+  EXPECT_EQ(x.get(0), 1);
+}
+
 TEST(Docs, RandomNumbers) {
   const int seed = 1;
   const Array<double> x(n);

@@ -93,7 +93,8 @@ TEST_F(OnDevice, TheTraceHasATrackForEachStreamAndThreadAndArrowsBetweenStreams)
   ASSERT_THAT(profile({"streams"}), Succeeds());
   const Json summary = read("summary");
   EXPECT_EQ(entry(summary["kernels"], "in graph")["timed_calls"], 5);
-  EXPECT_GE(entry(summary["functions"], "host", "kind")["total_seconds"], 0.002);
+  EXPECT_GE(entry(summary["functions"], "host", "kind")["total_seconds"], 0.1);
+  EXPECT_EQ(entry(summary["waits"], Json{"behind a host function"}, "regions")["kind"], "stream");
   EXPECT_EQ(entry(summary["functions"], "native", "kind")["timed_calls"], 1);
 
   const Json events = read("trace")["traceEvents"];

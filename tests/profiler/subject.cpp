@@ -105,7 +105,8 @@ void streams(const weft::Stream& stream) {
   }
   const weft::Graph graph = weft::capture(stream, [&] { axpy(stream, y, x, "in graph"); });
   for (int round = 0; round < 5; ++round) graph.launch(stream);
-  stream.enqueue([] { usleep(2000); });
+  const weft::Region behind("behind a host function");
+  stream.enqueue([] { usleep(100'000); });
   stream.native(weft::reads(x), weft::writes(y), [](void* /*stream*/) {});
   std::thread([&] {
     const weft::Region region("on a thread");
