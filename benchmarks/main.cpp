@@ -29,6 +29,7 @@ struct Options {
   bool json = false;
   bool first_launch = false;
   std::string profiled_task;
+  Index checked_size = 0;
 };
 
 void describe_options(CLI::App& app, Options& options) {
@@ -57,6 +58,7 @@ void describe_options(CLI::App& app, Options& options) {
   app.add_flag("--json", options.json, "Print JSON, with every sample");
   app.add_flag(first_launch_option, options.first_launch)->group("");
   app.add_option(profiled_work_option, options.profiled_task)->group("");
+  app.add_option(checked_work_option, options.checked_size)->group("");
   app.footer(R"(Cases:
   KERNEL/TYPE/SIZE   copy, mul, add, triad, dot, twice, sum or heat; float or double;
                      large or cached
@@ -69,9 +71,11 @@ void describe_options(CLI::App& app, Options& options) {
   sort/KEYS/SIZE     uint32, uint64, float, double, pairs or compared
   streams/ordering, streams/ordering/crowded, streams/allocate, streams/graph, streams/pipeline
   backend/KERNEL     on a card that an earlier back end also sees, against that one
-  launch/queued, launch/waited, launch/memory
+  launch/queued, launch/waited, launch/this, launch/memory
   start/first-launch, start/cached-launch, start/build, start/build/200-kernels
+  start/build/embedding-O0, start/build/embedding-O2
   profile/overhead, profile/memory
+  check/SIZE
 
 The OpenMP peer is built for one processor. On another, build it again:
   g++ -O3 -march=native -fopenmp -fPIC -shared benchmarks/peers/openmp.cpp -o openmp.so
@@ -116,6 +120,10 @@ int run(const Options& options) {
   const Device device = options.device.empty() ? default_device() : weft::device(options.device);
   if (options.first_launch) {
     time_first_launch(device);
+    return 0;
+  }
+  if (options.checked_size > 0) {
+    checked_work(device, options.checked_size);
     return 0;
   }
   if (!options.profiled_task.empty()) {

@@ -28,5 +28,10 @@ set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 file(STRINGS "${PROJECT_SOURCE_DIR}/cmake/package/gcc-only-flags.txt" WEFT_GCC_ONLY_FLAGS)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS cmake/package/gcc-only-flags.txt)
 
+# To precompile: parsing these is most of the time for a small file, for clang-tidy too.
+set(WEFT_STANDARD_HEADERS <algorithm> <atomic> <chrono> <condition_variable> <deque> <filesystem>
+  <fstream> <functional> <list> <map> <memory> <mutex> <optional> <set> <span> <sstream> <thread>
+  <variant> <vector>)
+
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-designated-field-initializers)
 add_link_options(-fuse-ld=lld LINKER:--as-needed)

@@ -28,10 +28,12 @@ void launch_cases(const Session& session);
 void start_up_cases(const Session& session);
 /// What `weft profile` costs, in time and in memory.
 void profiler_cases(const Session& session);
+/// What bounds checks cost.
+void check_cases(const Session& session);
 
-inline constexpr std::array families{streaming_cases, heat_cases,     suite_cases,   group_cases,
-                                     algorithm_cases, sort_cases,     stream_cases,  backend_cases,
-                                     launch_cases,    start_up_cases, profiler_cases};
+inline constexpr std::array families{streaming_cases, heat_cases,     suite_cases,    group_cases,
+                                     algorithm_cases, sort_cases,     stream_cases,   backend_cases,
+                                     launch_cases,    start_up_cases, profiler_cases, check_cases};
 
 /// The option with which weft-bench runs itself to time a first launch in a new process.
 inline constexpr const char* first_launch_option = "--time-first-launch";
@@ -41,5 +43,9 @@ void time_first_launch(Device device);
 /// Likewise, for the work that it runs with and without the profiler.
 inline constexpr const char* profiled_work_option = "--profiled-work";
 void profiled_work(Device device, const std::string& task);
+
+/// Likewise, with and without checks. Prints each kernel's seconds and result.
+inline constexpr const char* checked_work_option = "--checked-work";
+void checked_work(Device device, Index size);
 
 } // namespace weft::detail::bench

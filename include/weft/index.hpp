@@ -1,6 +1,10 @@
 /// Indices, and the sets of them that arrays and loops are made of.
 #pragma once
 
+#if __cplusplus < 202002L
+#error "Weft needs C++20. Build this file with -std=c++20."
+#endif
+
 #include <concepts>
 #include <cstdint>
 #include <type_traits>

@@ -20,7 +20,8 @@ std::optional<Kind> kind_of(llvm::StringRef name) {
   if (is_one_of(step, local_id, group_id, group_size, group_count, dynamic_local_memory,
                 subgroup_size, local, report, tag, foreign))
     return Kind::pure;
-  if (is_one_of(constant, independent, local_memory, refuse)) return Kind::unique;
+  if (is_one_of(constant, independent, local_memory, refuse, intrinsic::index, watch))
+    return Kind::unique;
   if (is_one_of(fail, abandon)) return Kind::final;
   if (is_one_of(shuffle, ballot, match)) return Kind::exchange;
   if (is_one_of(barrier, subgroup_barrier)) return Kind::barrier;

@@ -38,6 +38,10 @@ inline constexpr llvm::StringLiteral report = "weft.report";
 inline constexpr llvm::StringLiteral tag = "weft.tag";
 /// `i1 (i32 use)`: `PointerFacts::foreign`.
 inline constexpr llvm::StringLiteral foreign = "weft.foreign";
+/// `void (...)` and `void (i32 watch, ptr, i64 bytes)`: the marks of `mark_indices` and
+/// `mark_watches`.
+inline constexpr llvm::StringLiteral index = "weft.index";
+inline constexpr llvm::StringLiteral watch = "weft.watch";
 /// `void ()`: never returns. It ends a loop's iteration, or a whole group.
 inline constexpr llvm::StringLiteral abandon = "weft.abandon";
 /// Starts the names of the device library's functions.

@@ -6,6 +6,7 @@
 #include "compiler/passes/bind_arguments.hpp"
 #include "compiler/passes/bind_failures.hpp"
 #include "compiler/passes/bind_maths.hpp"
+#include "compiler/passes/check_indices.hpp"
 #include "compiler/passes/check_legality.hpp"
 #include "compiler/passes/count_work.hpp"
 #include "compiler/passes/describe_source.hpp"
@@ -24,6 +25,7 @@
 #include "compiler/passes/mark_aliasing.hpp"
 #include "compiler/passes/strip_host_code.hpp"
 #include "compiler/passes/translate_x86.hpp"
+#include "compiler/passes/watch_accesses.hpp"
 #include "compiler/target.hpp"
 
 #include <llvm/Analysis/CFG.h>
@@ -65,6 +67,7 @@ contract::Analysis analyse(const contract::AnalysisRequest& request) {
   Optimiser optimiser;
 
   link_units(module, request);
+  if (request.checks != contract::Checks::none) mark_indices(module);
   describe_intrinsics(module);
   strip_host_code(module);
   bind_failures(module);
@@ -88,6 +91,10 @@ contract::Analysis analyse(const contract::AnalysisRequest& request) {
   make_plan(body, analysis.description, analysis.plan);
   for (contract::PointerUse& use : analysis.plan.uses)
     if (uncopied.contains(use.pointer)) use.refusal = Refusal(uncopied.at(use.pointer)).what();
+  if (request.checks == contract::Checks::all)
+    mark_watches(body, analysis.description, analysis.plan.watches);
+  if (request.checks != contract::Checks::none)
+    check_indices(body, analysis.description, analysis.plan.sites);
   lower_failures(body, analysis.plan.sites);
   drop_unused(body);
   analysis.bitcode = loaded.bitcode();
@@ -109,6 +116,7 @@ contract::Binary compile(const contract::CompileRequest& request) {
   mark_aliasing(loaded.body(), provenance, request);
   apply_facts(loaded.body(), provenance, request, target->global_address_space());
   const Kernel kernel = bind_arguments(loaded.body(), request, target->global_address_space());
+  binary.reports |= lower_watches(kernel);
   if (request.output == contract::Output::work) return {.code = count_work(kernel, optimiser)};
   source.prepare(kernel, binary);
 

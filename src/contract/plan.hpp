@@ -5,6 +5,7 @@
 /// references and pointers. All later steps see only that extended closure.
 #pragma once
 
+#include "contract/checks.hpp"
 #include "contract/record.hpp"
 
 namespace weft::detail::contract {
@@ -17,7 +18,7 @@ struct LaunchHeader {
   std::int64_t end[3];
   std::uint64_t report; ///< The device's address for a `ReportHeader`, if the plan needs one.
   std::uint32_t tag;    ///< The runtime's number for this kernel, copied into its reports.
-  std::uint32_t unused;
+  std::uint32_t serial; ///< With checks on, the number of this launch in the process.
 };
 static_assert(sizeof(LaunchHeader) == 64);
 
@@ -73,10 +74,14 @@ struct HostObject {
 
 /// A place where a kernel can fail or print. Reports give its position in `Plan::sites`.
 struct ReportSite {
-  std::string text; ///< What went wrong, or a `printf` format.
-  std::string place;
+  enum class Kind : std::uint8_t { plain, index, barrier };
 
-  auto fields() { return std::tie(text, place); }
+  std::string text; ///< What went wrong, a `printf` format, or the captures that an index is into.
+  std::string place;
+  Kind kind = Kind::plain;
+  std::uint8_t rank = 0; ///< Of an index.
+
+  auto fields() { return std::tie(text, place, kind, rank); }
 };
 
 /// A captured number that the code could be better for knowing.
@@ -108,6 +113,7 @@ struct Plan {
   /// into may then be read and written.
   bool untraced = false;
   std::vector<ReportSite> sites;
+  std::vector<Watch> watches;
   std::vector<Scalar> scalars;
   std::uint8_t axes = 0; ///< Of a loop. A grid has 0.
   bool has_loops = false;
@@ -115,7 +121,7 @@ struct Plan {
   std::uint32_t variables_offset() const { return (own_size + 7) / 8 * 8; }
   auto fields() {
     return std::tie(own_size, variables, objects, argument_size, gathers, uses, untraced, sites,
-                    scalars, axes, has_loops);
+                    watches, scalars, axes, has_loops);
   }
 };
 

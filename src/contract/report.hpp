@@ -1,11 +1,12 @@
 /// The buffer through which kernels fail and print, since they never trap.
 #pragma once
 
-#include <cstdint>
+#include "contract/checks.hpp"
 
 namespace weft::detail::contract {
 
-/// Starts a report buffer, which the host zeroes but for `capacity`. 8-byte words follow it.
+/// Starts a report buffer, which the host zeroes but for `capacity` and `watcher`. 8-byte words
+/// follow it.
 struct ReportHeader {
   std::uint32_t failed;      ///< Set by the first item to fail, which also writes the next three.
   std::uint32_t failed_tag;  ///< `LaunchHeader::tag`.
@@ -13,6 +14,8 @@ struct ReportHeader {
   std::uint32_t capacity;    ///< Words after this header.
   std::uint64_t used;    ///< Words asked for by prints. It goes past `capacity` if they don't fit.
   std::uint64_t dropped; ///< Prints that did not fit.
+  Watcher* watcher;
+  BadIndex bad_index; ///< If the site that failed is an index's.
 };
 
 /// Starts a print. One word follows for each argument that the format consumes, `*` included:

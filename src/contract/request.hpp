@@ -18,11 +18,12 @@ struct AnalysisRequest {
   std::vector<Code> units;
   std::vector<Link> links;
   std::vector<std::string> on_device; ///< Each is a `HostObject::path`.
+  Checks checks = Checks::none;
 
   const Code& file(std::uint32_t number) const {
     return number == 0 ? record.code : units.at(number - 1);
   }
-  auto fields() { return std::tie(record, units, links, on_device); }
+  auto fields() { return std::tie(record, units, links, on_device, checks); }
 };
 
 /// What *analyse* makes of an `AnalysisRequest`.

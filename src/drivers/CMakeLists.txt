@@ -15,6 +15,7 @@ target_include_directories(weft_drivers PUBLIC "${PROJECT_SOURCE_DIR}/include")
 target_link_libraries(weft_drivers
   PUBLIC weft_contract
   PRIVATE fmt::fmt-header-only Threads::Threads ${CMAKE_DL_LIBS})
+target_precompile_headers(weft_drivers PRIVATE ${WEFT_STANDARD_HEADERS})
 set_target_properties(weft_drivers PROPERTIES VISIBILITY_INLINES_HIDDEN ON)
 # The pool's threads run this code for as long as the process lives.
 target_link_options(weft_drivers INTERFACE LINKER:-z,nodelete)

@@ -44,8 +44,10 @@ std::optional<SymbolPlace> resolve(SymbolPlace import, const UnitFinder& find_un
 } // namespace
 
 contract::Hash LinkedKernel::hash() const {
-  if (files.size() == 1 && request.on_device.empty()) return files.front().header.hash;
-  std::string parts = serial::encode(request.links) + serial::encode(request.on_device);
+  if (files.size() == 1 && request.on_device.empty() && request.checks == contract::Checks::none)
+    return files.front().header.hash;
+  std::string parts = serial::encode(request.links) + serial::encode(request.on_device) +
+                      serial::encode(request.checks);
   for (const StoredCode& file : files) parts += cache::bytes_of(file.header.hash);
   return cache::hash_of(parts);
 }

@@ -5,6 +5,7 @@ weft_compile_kernels(weft_runtime_kernels)
 
 # The tests link these objects directly, to reach what the library does not export.
 add_library(weft_runtime OBJECT
+  check/findings.cpp check/history.cpp check/watcher.cpp
   bound_kernel.cpp cluster.cpp host_copies.cpp loaded_units.cpp
   alias_classes.cpp capture_errors.cpp captures.cpp command.cpp compiler_library.cpp copy.cpp
   copy_layout.cpp device.cpp device_state.cpp host_stubs.cpp kernel.cpp launch.cpp mapping.cpp
@@ -15,6 +16,7 @@ add_library(weft_runtime OBJECT
   profiling.cpp replacement.cpp npy/header.cpp npy/load.cpp npy/save.cpp)
 find_package(fmt REQUIRED)
 target_link_libraries(weft_runtime PUBLIC weft_drivers weft_linking weft_profiler PRIVATE fmt::fmt-header-only)
+target_precompile_headers(weft_runtime PRIVATE ${WEFT_STANDARD_HEADERS})
 target_compile_options(weft_runtime PRIVATE -fno-semantic-interposition)
 set_target_properties(weft_runtime weft_runtime_kernels PROPERTIES VISIBILITY_INLINES_HIDDEN ON)
 

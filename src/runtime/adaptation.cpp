@@ -1,5 +1,6 @@
 #include "runtime/adaptation.hpp"
 
+#include "runtime/check/check.hpp"
 #include "runtime/code_store.hpp"
 #include "runtime/device_state.hpp"
 #include "runtime/kernel.hpp"
@@ -98,7 +99,7 @@ bool may_adapt() {
     const std::string_view value = setting != nullptr ? setting : "";
     if (!value.empty() && value != "0" && value != "1")
       throw UsageError(concat("weft: WEFT_ADAPT is \"", value, "\", but takes 0 or 1."));
-    known = value != "0" ? 1 : 0;
+    known = value != "0" && !check::is_thorough() ? 1 : 0;
   }
   return known.load(std::memory_order_relaxed) != 0;
 }

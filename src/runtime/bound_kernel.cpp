@@ -1,5 +1,6 @@
 #include "runtime/bound_kernel.hpp"
 
+#include "runtime/check/check.hpp"
 #include "runtime/compiler_library.hpp"
 #include "runtime/loaded_units.hpp"
 #include "support/concat.hpp"
@@ -25,9 +26,11 @@ linking::LinkedKernel link_site(const KernelSite* site) try {
 } // namespace
 
 const BoundKernel& BoundKernel::bind(const KernelCall& call, std::vector<std::string> on_device) {
+  check::validate_setting();
   // Before the lock: a library's constructor may launch while it holds the loader's.
   linking::LinkedKernel linked = link_site(call.site);
   linked.request.on_device = std::move(on_device);
+  linked.request.checks = check::wanted();
 
   const std::lock_guard lock(compiler_mutex);
   BoundKernel wanted{&Kernel::of(linked.hash(), linked.request, call.name), {}};

@@ -47,8 +47,10 @@ private:
 };
 
 void attach_report(Point point, const command::Launch& launch) {
-  const ReportSlot slot = Outcomes::claim_report(point, *launch.kernel, launch.name);
   std::byte* header = launch.arguments.data();
+  std::uint32_t serial = 0;
+  std::memcpy(&serial, header + offsetof(contract::LaunchHeader, serial), sizeof serial);
+  const ReportSlot slot = Outcomes::claim_report(point, *launch.kernel, launch.name, serial);
   std::memcpy(header + offsetof(contract::LaunchHeader, report), &slot.address,
               sizeof slot.address);
   std::memcpy(header + offsetof(contract::LaunchHeader, tag), &slot.tag, sizeof slot.tag);

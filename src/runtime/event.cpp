@@ -2,6 +2,7 @@
 #include "runtime/event.hpp"
 
 #include "runtime/capture.hpp"
+#include "runtime/check/check.hpp"
 #include "runtime/device_state.hpp"
 #include "runtime/ordering.hpp"
 #include "runtime/step.hpp"
@@ -43,7 +44,10 @@ void hold_back(const Stream& stream, const EventState& event) {
 } // namespace
 
 bool Event::done() const {
-  return state_ == nullptr || point_of(*state_).stream->done(state_->point.ticket);
+  if (state_ == nullptr) return true;
+  const bool is_done = point_of(*state_).stream->done(state_->point.ticket);
+  if (is_done) detail::check::note_seen(state_->point);
+  return is_done;
 }
 
 void Event::synchronize() const {

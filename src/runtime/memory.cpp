@@ -1,5 +1,6 @@
 /// Checks the shapes that arrays are made with, and counts their references.
 #include "runtime/books.hpp"
+#include "runtime/check/check.hpp"
 #include "runtime/device_state.hpp"
 #include "runtime/messages.hpp"
 
@@ -61,8 +62,12 @@ Storage allocate(const Stream& stream, ElementType element, int rank, const Inde
                              " with elements of ", element.size, " bytes on ", device.id(),
                              ": its size overflows 63 bits, and one array can have at most ",
                              device.info().max_allocation, " bytes."));
-  Storage storage{nullptr, device.pool().allocate(static_cast<std::size_t>(*bytes),
-                                                  element.alignment, &stream.state(), memory)};
+  // Poison is written at once, so it needs memory that no work is using, as a null stream gives.
+  const bool poisons = check::is_thorough() && device.info().kind == DeviceKind::cpu;
+  Storage storage{nullptr,
+                  device.pool().allocate(static_cast<std::size_t>(*bytes), element.alignment,
+                                         poisons ? nullptr : &stream.state(), memory)};
+  if (poisons) check::poison(*storage.owner.get());
   storage.data = reinterpret_cast<void*>(storage.owner.get()->range.begin);
   return storage;
 }

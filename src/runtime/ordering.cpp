@@ -3,6 +3,7 @@
 #include "runtime/allocation.hpp"
 #include "runtime/books.hpp"
 #include "runtime/capture.hpp"
+#include "runtime/check/check.hpp"
 #include "runtime/parking.hpp"
 #include "runtime/step.hpp"
 #include "runtime/waiting.hpp"
@@ -98,6 +99,7 @@ Point issue(StreamState& named, std::span<const Access> accesses, Command comman
   if (thread.capture != nullptr) return thread.capture->add(named, accesses, std::move(command));
   StreamState& stream = resolve(thread, named);
   OwnedNote note = is_watched ? note_work(stream, accesses, command) : nullptr;
+  const bool checks = check::is_on();
 
   std::unique_lock lock(stream.submission);
   if (stream.is_bound_to_thread() && !stream.was_adopted_by_this_thread())
@@ -108,6 +110,7 @@ Point issue(StreamState& named, std::span<const Access> accesses, Command comman
   const Placement placed =
       place(thread, stream, accesses, draining || std::holds_alternative<command::Call>(command),
             options);
+  if (checks) check::note_work(placed.point, options.after, accesses, command);
   if (placed.parks)
     park(placed, accesses, thread.dependencies, std::move(command), std::move(note));
   else
@@ -126,6 +129,7 @@ Point issue(StreamState& named, std::span<const Access> accesses, Command comman
 const Dependencies& conflicts_of(const Access& access) {
   ThreadState& thread = this_thread();
   thread.dependencies.clear();
+  check::note_seen(*access.allocation);
   const BooksLock lock(books);
   access.allocation->uses->find_conflicts(access.range, access.written, horizon_of(thread),
                                           thread.dependencies);

@@ -80,7 +80,8 @@ ReportBuffer* Outcomes::open_buffer() {
   return buffers_.back().get();
 }
 
-ReportSlot Outcomes::claim_report(Point point, const Kernel& kernel, std::string_view name) {
+ReportSlot Outcomes::claim_report(Point point, const Kernel& kernel, std::string_view name,
+                                  std::uint32_t serial) {
   StreamState& stream = *point.stream;
   Outcomes& outcomes = stream.outcomes;
   for (;;) {
@@ -88,7 +89,7 @@ ReportSlot Outcomes::claim_report(Point point, const Kernel& kernel, std::string
     {
       const BooksLock lock(books);
       if (ReportBuffer* buffer = outcomes.open_buffer())
-        return buffer->claim(point.ticket, kernel, name);
+        return buffer->claim(point.ticket, kernel, name, serial);
       if (!outcomes.buffers_.empty()) oldest = outcomes.buffers_.front()->last_ticket();
     }
     if (oldest != 0 && stream.done(oldest)) {

@@ -21,7 +21,8 @@ public:
   static bool has_failure(Point done);
 
   /// A place for the launch at `point` to report to. Only the stream's submitter may call it.
-  static ReportSlot claim_report(Point point, const Kernel& kernel, std::string_view name);
+  static ReportSlot claim_report(Point point, const Kernel& kernel, std::string_view name,
+                                 std::uint32_t serial);
 
   /// Forgets finished sources, for a stream that nobody waits for.
   static void tidy(StreamState& stream);

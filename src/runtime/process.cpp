@@ -2,6 +2,7 @@
 
 #include "runtime/adaptation.hpp"
 #include "runtime/books.hpp"
+#include "runtime/check/check.hpp"
 #include "runtime/compiler_library.hpp"
 #include "runtime/device_state.hpp"
 #include "runtime/runtime_threads.hpp"
@@ -43,9 +44,11 @@ template <class Use> void finish_each_stream(const Use& use) noexcept {
 void before_fork() {
   compiler_mutex.lock();
   books.lock();
+  check::ledger.lock();
 }
 
 void after_fork() {
+  check::ledger.unlock();
   books.unlock();
   compiler_mutex.unlock();
 }

@@ -1,5 +1,6 @@
 #include "runtime/report_buffer.hpp"
 
+#include "runtime/check/check.hpp"
 #include "runtime/kernel.hpp"
 #include "support/concat.hpp"
 
@@ -32,12 +33,14 @@ std::uint64_t* ReportBuffer::words() const {
   return reinterpret_cast<std::uint64_t*>(&header() + 1);
 }
 
-ReportSlot ReportBuffer::claim(Ticket ticket, const Kernel& kernel, std::string_view name) {
+ReportSlot ReportBuffer::claim(Ticket ticket, const Kernel& kernel, std::string_view name,
+                               std::uint32_t serial) {
   if (count_ == launches_.size()) launches_.emplace_back();
   Launch& launch = launches_[count_];
   launch.ticket = ticket;
   launch.kernel = &kernel;
   launch.name = name;
+  launch.serial = serial;
   return {memory_->address(), ++count_};
 }
 
@@ -71,8 +74,12 @@ std::optional<KernelFailure> ReportBuffer::read_failure(Ticket done) {
   const auto& sites = launch->kernel->plan().sites;
   if (header().failed_site < sites.size()) {
     const contract::ReportSite& site = sites[header().failed_site];
-    message += concat(":\n  ", site.text);
+    message += concat(":\n  ", site.kind == contract::ReportSite::Kind::index
+                                   ? check::describe_index(launch->serial, site, header().bad_index)
+                                   : site.text);
     if (!site.place.empty()) message += concat("\n    ", site.place);
+    if (site.kind != contract::ReportSite::Kind::plain)
+      check::note_failure(*launch->kernel, site, message);
   }
   if (const std::ptrdiff_t later = &launches_[count_ - 1] - launch; later != 0)
     message += concat("\n  Distrust the ", later, " later launch", later == 1 ? "" : "es",
@@ -97,7 +104,7 @@ void ReportBuffer::read_prints(Ticket done, Prints& prints) {
 
 void ReportBuffer::clear(std::size_t used_words) {
   std::memset(words(), 0, used_words * word_bytes);
-  header() = {.capacity = capacity_words};
+  header() = {.capacity = capacity_words, .watcher = check::watcher};
   count_ = 0;
   words_read_ = 0;
   failure_read_ = closed_ = false;

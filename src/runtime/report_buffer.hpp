@@ -30,7 +30,8 @@ public:
   explicit ReportBuffer(driver::Device& device);
 
   bool accepts_more() const { return !closed_ && count_ < most_launches; }
-  ReportSlot claim(Ticket ticket, const Kernel& kernel, std::string_view name);
+  ReportSlot claim(Ticket ticket, const Kernel& kernel, std::string_view name,
+                   std::uint32_t serial);
 
   /// Whether it holds no launch.
   bool empty() const { return count_ == 0; }
@@ -45,6 +46,7 @@ private:
     Ticket ticket = 0;
     const Kernel* kernel = nullptr;
     std::string name;
+    std::uint32_t serial = 0;
   };
 
   static constexpr std::uint32_t most_launches = 4096;

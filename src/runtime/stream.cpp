@@ -1,3 +1,4 @@
+#include "runtime/check/check.hpp"
 #include "runtime/device_state.hpp"
 #include "runtime/ordering.hpp"
 #include "runtime/step.hpp"
@@ -52,7 +53,12 @@ Device Stream::device() const { return Device(state_->device()); }
 
 StreamOptions Stream::options() const { return {state_->ordering(), state_->priority()}; }
 
-bool Stream::idle() const { return detail::resolve(detail::this_thread(), *state_).idle(); }
+bool Stream::idle() const {
+  detail::StreamState& stream = detail::resolve(detail::this_thread(), *state_);
+  const bool is_idle = stream.idle();
+  if (is_idle) detail::check::note_seen({&stream, stream.issued()});
+  return is_idle;
+}
 
 void Stream::synchronize() const { detail::synchronize(*state_); }
 

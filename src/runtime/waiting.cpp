@@ -1,5 +1,6 @@
 #include "runtime/waiting.hpp"
 
+#include "runtime/check/check.hpp"
 #include "runtime/device_state.hpp"
 #include "runtime/ordering.hpp"
 #include "runtime/step.hpp"
@@ -40,6 +41,7 @@ Point finish(StreamState& stream) {
   const Ticket last = last_visible(stream);
   stream.wait_until_submitted(last);
   stream.queue().finish();
+  check::note_seen({&stream, last});
   return {&stream, last};
 }
 
@@ -47,6 +49,7 @@ void await(Point point, Failures failures) {
   check_may_wait();
   const HostSpan span(HostSpan::Wait{"event"});
   point.stream->wait_until_done(point.ticket);
+  check::note_seen(point);
   if (failures == Failures::raise) raise_failure(point);
 }
 

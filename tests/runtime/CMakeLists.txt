@@ -30,6 +30,7 @@ find_package(fmt REQUIRED)
 add_executable(weft-race-tests ${watched})
 target_link_libraries(weft-race-tests PRIVATE weft_drivers weft_linking weft_profiler fmt::fmt-header-only GTest::gtest_main)
 target_compile_options(weft-race-tests PRIVATE -O1 -gline-tables-only -fsanitize=thread)
+target_precompile_headers(weft-race-tests PRIVATE ${WEFT_STANDARD_HEADERS})
 target_link_options(weft-race-tests PRIVATE -fsanitize=thread)
 set_target_properties(weft-race-tests PROPERTIES EXPORT_COMPILE_COMMANDS OFF
   RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")

@@ -104,13 +104,13 @@ TEST(Launch, ARecordThatIsMissingDamagedOrOfAnotherVersionIsRefused) {
   const auto message_with_change_at = [&](std::size_t offset) {
     std::vector<std::byte> record(real, real + sizeof header + header.size);
     record[offset] ^= std::byte{0x40};
-    detail::KernelSite site{record.data(), nullptr};
-    return thrown<UsageError>([&] { detail::Kernel::of({&site, &body, {}}); });
+    detail::KernelSite site{record.data(), nullptr, nullptr};
+    return thrown<UsageError>([&] { detail::BoundKernel::of({&site, &body, {}}); });
   };
   EXPECT_PRED2(has, message_with_change_at(0), "damaged");
   EXPECT_PRED2(has, message_with_change_at(offsetof(contract::RecordHeader, version)), "version");
   EXPECT_PRED2(has, message_with_change_at(sizeof header + header.size / 2), "damaged");
-  EXPECT_PRED2(has, thrown<UsageError>([&] { detail::Kernel::of({nullptr, &body, {}}); }),
+  EXPECT_PRED2(has, thrown<UsageError>([&] { detail::BoundKernel::of({nullptr, &body, {}}); }),
                "`weft c++`");
 }
 

@@ -12,7 +12,7 @@ list(JOIN WEFT_GCC_ONLY_FLAGS " " gcc_only_flags)
 set_source_files_properties(support/compiler_arguments.cpp PROPERTIES COMPILE_DEFINITIONS
   "WEFT_GCC_ONLY_FLAGS=\"${gcc_only_flags}\"")
 
-add_executable(weft_tool main.cpp cache.cpp compiling.cpp cxx.cpp devices.cpp inspect.cpp listings.cpp
+add_executable(weft_tool main.cpp cache.cpp check.cpp compiling.cpp cxx.cpp devices.cpp inspect.cpp listings.cpp
   precompile.cpp profile.cpp run.cpp selftest.cpp support/program.cpp
   "${PROJECT_SOURCE_DIR}/src/runtime/compiler_library.cpp")
 find_library(WEFT_SPIRV_TOOLS NAMES SPIRV-Tools SPIRV-Tools-shared REQUIRED)

@@ -28,6 +28,13 @@ struct SelftestOptions {
 
 void run_selftest(const SelftestOptions& options);
 
+struct CheckOptions {
+  Arguments command;
+  bool only_bounds = false;
+};
+
+[[noreturn]] void run_checked(const CheckOptions& options);
+
 struct CacheOptions {
   std::string action;
 };

@@ -190,6 +190,21 @@ Examples:
   command->callback([options] { run_profiled(*options); });
 }
 
+void add_check(CLI::App& app, const Arguments& checked) {
+  const auto options = std::make_shared<CheckOptions>();
+  options->command = checked;
+  CLI::App* command =
+      app.add_subcommand("check", "Run a command, and look for faults in its kernels");
+  command->add_flag("--bounds", options->only_bounds, "Check only indices, which is quick");
+  command->footer(R"(The command follows --. Indices are checked on every device. On the CPU, so are
+races, barriers, reads of uninitialized arrays, and waits on manual streams.
+The exit status is 1 if a fault is found, and otherwise the command's.
+
+Example:
+  WEFT_DEVICE=cpu weft check -- ./heat --size 200)");
+  command->callback([options] { run_checked(*options); });
+}
+
 bool asks_for_help(const Arguments& words) {
   return words.size() == 1 && (words[0] == "--help" || words[0] == "-h");
 }
@@ -203,16 +218,19 @@ ExitStatus dispatch(const std::filesystem::path& name, const Arguments& words) {
     if (!asks_for_help(rest)) run_compiler(rest);
   }
 
-  const auto dashes =
-      first == "run" || first == "profile" ? std::ranges::find(words, "--") : words.end();
+  const auto dashes = first == "run" || first == "profile" || first == "check"
+                          ? std::ranges::find(words, "--")
+                          : words.end();
   CLI::App app("Weft runs plain C++ kernels on CPUs and GPUs, from one binary.", "weft");
   app.set_version_flag("--version", "weft " WEFT_VERSION);
   app.require_subcommand(0, 1);
   add_devices(app);
   add_selftest(app);
   add_cxx(app);
-  add_run(app, Arguments(dashes == words.end() ? dashes : dashes + 1, words.end()));
-  add_profile(app, Arguments(dashes == words.end() ? dashes : dashes + 1, words.end()));
+  const Arguments after_dashes(dashes == words.end() ? dashes : dashes + 1, words.end());
+  add_run(app, after_dashes);
+  add_profile(app, after_dashes);
+  add_check(app, after_dashes);
   add_inspect(app);
   add_precompile(app);
   add_cache(app);

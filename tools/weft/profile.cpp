@@ -7,8 +7,6 @@
 #include "support/compiler_arguments.hpp"
 #include "support/installation.hpp"
 
-#include <sys/resource.h>
-
 #include <algorithm>
 #include <csignal>
 #include <sstream>
@@ -161,15 +159,7 @@ void run_profiled(const ProfileOptions& options) {
   if (options.command.empty())
     throw WrongUsage(
         "there is no command to profile. Put it after --, as in: weft profile -- ./program");
-  const Outcome outcome = profile_and_report(options);
-  if (outcome.signal != 0) {
-    // The caller sees the command's own end, but gets no second core file.
-    const rlimit no_core{};
-    setrlimit(RLIMIT_CORE, &no_core);
-    std::signal(outcome.signal, SIG_DFL);
-    std::raise(outcome.signal);
-  }
-  std::exit(outcome.signal != 0 ? 128 + outcome.signal : outcome.status);
+  end_like(profile_and_report(options));
 }
 
 } // namespace weft::detail::tool

@@ -23,7 +23,8 @@ template <int N> inline constexpr int box_rank<Box<N>> = N;
 template <Domain D>
 inline constexpr int rank_of = box_rank<decltype(detail::to_box(std::declval<D>()))>;
 
-template <int> using IndexAt = Index;
+// Not plain `Index`, in which nvcc loses sight of a pack.
+template <int Dim> using IndexAt = std::enable_if_t<Dim >= 0, Index>;
 template <int N> using Dims = std::make_integer_sequence<int, N>;
 
 template <class Body, int... Dim>

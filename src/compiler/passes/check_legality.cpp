@@ -46,7 +46,7 @@ bool allocates(llvm::StringRef symbol) {
 
 bool needs_a_group(llvm::StringRef name) {
   return name != intrinsic::fail && name != intrinsic::independent && name != intrinsic::constant &&
-         name != intrinsic::subgroup_size;
+         name != intrinsic::subgroup_size && name != intrinsic::index;
 }
 
 bool is_too_wide(const llvm::Type* type) {

@@ -17,14 +17,6 @@ namespace {
 
 using contract::ReportHeader;
 
-llvm::Value* has_failed(llvm::IRBuilder<>& builder) {
-  static_assert(offsetof(ReportHeader, failed) == 0);
-  llvm::LoadInst* flag = builder.CreateLoad(
-      builder.getInt32Ty(), call_intrinsic(builder, intrinsic::report, builder.getPtrTy()));
-  flag->setAtomic(llvm::AtomicOrdering::Monotonic);
-  return builder.CreateIsNotNull(flag);
-}
-
 bool depends_on_atomic(const llvm::Value& value, const llvm::Loop& loop,
                        llvm::SmallPtrSetImpl<const llvm::Value*>& seen) {
   const auto* instruction = llvm::dyn_cast<llvm::Instruction>(&value);
@@ -110,8 +102,16 @@ void lower_calls(llvm::Function& body, std::vector<contract::ReportSite>& sites)
 
 } // namespace
 
-void record_failure(llvm::IRBuilder<>& builder, llvm::Value* report, llvm::Value* tag,
-                    llvm::Value* site) {
+llvm::Value* has_failed(llvm::IRBuilder<>& builder) {
+  static_assert(offsetof(ReportHeader, failed) == 0);
+  llvm::LoadInst* flag = builder.CreateLoad(
+      builder.getInt32Ty(), call_intrinsic(builder, intrinsic::report, builder.getPtrTy()));
+  flag->setAtomic(llvm::AtomicOrdering::Monotonic);
+  return builder.CreateIsNotNull(flag);
+}
+
+llvm::Value* record_failure(llvm::IRBuilder<>& builder, llvm::Value* report, llvm::Value* tag,
+                            llvm::Value* site) {
   // Items that come second add nothing. Not every device has atomics of 8 bytes.
   constexpr auto relaxed = llvm::AtomicOrdering::Monotonic;
   llvm::Value* zero = builder.getInt32(0);
@@ -124,12 +124,14 @@ void record_failure(llvm::IRBuilder<>& builder, llvm::Value* report, llvm::Value
     builder.CreateAtomicRMW(llvm::AtomicRMWInst::Add,
                             builder.CreatePtrAdd(report, builder.getInt64(offset)),
                             builder.CreateSelect(first, value, zero), llvm::Align(4), relaxed);
+  return first;
 }
 
 void lower_failures(llvm::Function& body, std::vector<contract::ReportSite>& sites) {
   lower_calls(body, sites);
   if (llvm::any_of(llvm::instructions(body), is_sync))
-    sites.push_back({.text = "the items of a group did not all reach the same barrier"});
+    sites.push_back({.text = "the items of a group did not all reach the same barrier",
+                     .kind = contract::ReportSite::Kind::barrier});
 }
 
 } // namespace weft::detail::compiler

@@ -13,9 +13,12 @@ namespace weft::detail::compiler {
 /// In a kernel with barriers, the last site is for a device that finds its items out of step.
 void lower_failures(llvm::Function& body, std::vector<contract::ReportSite>& sites);
 
-/// Records `site` as the failure unless there is one already. It needs no branch, so that the
-/// builder may stand anywhere.
-void record_failure(llvm::IRBuilder<>& builder, llvm::Value* report, llvm::Value* tag,
-                    llvm::Value* site);
+/// Whether any item has.
+llvm::Value* has_failed(llvm::IRBuilder<>& builder);
+
+/// Records `site` as the failure unless there is one already, and gives whether it did. It needs no
+/// branch, so that the builder may stand anywhere.
+llvm::Value* record_failure(llvm::IRBuilder<>& builder, llvm::Value* report, llvm::Value* tag,
+                            llvm::Value* site);
 
 } // namespace weft::detail::compiler

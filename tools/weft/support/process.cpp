@@ -2,6 +2,7 @@
 
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -137,6 +138,17 @@ void become(const Command& command) {
           pointers_to(environment).data());
   const int error = errno;
   fail("cannot run " + command.arguments[0], error);
+}
+
+void end_like(const Outcome& outcome) {
+  if (outcome.signal != 0) {
+    // The command has left a core file already, if there is to be one.
+    const rlimit no_core{};
+    setrlimit(RLIMIT_CORE, &no_core);
+    std::signal(outcome.signal, SIG_DFL);
+    std::raise(outcome.signal);
+  }
+  std::exit(outcome.signal != 0 ? 128 + outcome.signal : outcome.status);
 }
 
 TemporaryFolder::TemporaryFolder() {

@@ -35,6 +35,9 @@ Outcome capture(const Command& command);
 /// Replaces this process with `command`.
 [[noreturn]] void become(const Command& command);
 
+/// Ends this process as a command ended, by its signal too.
+[[noreturn]] void end_like(const Outcome& outcome);
+
 /// A private folder that is removed, with all in it, at the end of a scope.
 class TemporaryFolder {
 public:

@@ -7,6 +7,7 @@
 #include "compiler/passes/place_local_memory.hpp"
 #include "compiler/passes/return_on_abandon.hpp"
 #include "compiler/passes/vector_variants.hpp"
+#include "compiler/passes/watch_accesses.hpp"
 #include "compiler/targets/cpu/build_loops.hpp"
 #include "compiler/targets/cpu/index_cost.hpp"
 #include "compiler/targets/cpu/parallel_loops.hpp"
@@ -54,12 +55,20 @@ public:
     llvm::Function& entry = kernel.is_grid ? build_grid(kernel, optimiser, binary)
                                            : build_loop(kernel, optimiser, binary);
     inline_calls(entry);
+    checks_indices_ = llvm::any_of(kernel.request->analysis.plan.sites, [](const auto& site) {
+      return site.kind == contract::ReportSite::Kind::index;
+    });
     streams_ = kernel.request->specialisation.tuning.stores == contract::Tuning::Stores::streamed;
     return entry;
   }
 
   void optimise(llvm::Function& entry, Optimiser& optimiser) override {
     optimiser.simplify(entry);
+    // Splits off the part of each loop in which no index can be bad, which can then be vectorised.
+    if (checks_indices_) {
+      optimiser.run(entry, "loop(loop-rotate),irce");
+      optimiser.simplify(entry);
+    }
     // A loop that holds any vector value, such as a std::complex<float>, is not vectorised.
     optimiser.run(entry,
                   "scalarizer<load-store>,early-cse,float2int,loop(loop-rotate,loop-deletion)");
@@ -144,13 +153,15 @@ private:
         *kernel.body, {kernel.group_size(), kernel.request->target.subgroup_size},
         [&](Builder& builder, llvm::Value* arguments) {
           using contract::LaunchHeader;
+          if (!kernel.request->analysis.plan.watches.empty())
+            tell_watcher_of_divergence(builder, arguments);
           record_failure(
               builder,
               load_header(builder, arguments, builder.getPtrTy(), offsetof(LaunchHeader, report)),
               load_header(builder, arguments, builder.getInt32Ty(), offsetof(LaunchHeader, tag)),
               builder.getInt32(last_site));
         });
-    binary.reports = !kernel.request->analysis.plan.sites.empty();
+    binary.reports |= !kernel.request->analysis.plan.sites.empty();
     binary.workspace_bytes = group.scratch_bytes + static_bytes;
 
     Kernel whole = kernel;
@@ -160,6 +171,7 @@ private:
 
   std::unique_ptr<llvm::TargetMachine> machine_;
   bool streams_ = false;
+  bool checks_indices_ = false;
 };
 
 } // namespace
