@@ -5,8 +5,9 @@ find_package(fmt REQUIRED)
 # Weft's side, built as any portable program is: with no -march.
 file(GLOB sources CONFIGURE_DEPENDS cases/*.cpp harness/*.cpp)
 weft_add_executable(weft-bench main.cpp ${sources})
-target_link_libraries(weft-bench PRIVATE weft_tool_support CLI11::CLI11
+target_link_libraries(weft-bench PRIVATE weft::sparse weft_tool_support CLI11::CLI11
                       nlohmann_json::nlohmann_json fmt::fmt-header-only ${CMAKE_DL_LIBS})
+set_source_files_properties(cases/sparse.cpp PROPERTIES COMPILE_OPTIONS -O1)
 set_source_files_properties(main.cpp harness/report.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 # The compile-time case builds the first example with the tool.
@@ -21,7 +22,7 @@ function(weft_add_peer backend source compiler)
     COMMAND ${compiler} -shared "${CMAKE_CURRENT_SOURCE_DIR}/${source}" ${ARGN}
             -o "${folder}/${backend}.so"
     DEPENDS "${source}" peers/module.hpp peers/cuda_common.cuh peers/suite_bodies.hpp
-            peers/suite_peer.hpp
+            peers/suite_peer.hpp peers/sparse_peer.hpp
     COMMENT "Building the benchmark's peer ${source}" VERBATIM)
   add_custom_target(weft_${backend}_peer DEPENDS "${folder}/${backend}.so")
   add_dependencies(weft-bench weft_${backend}_peer)
@@ -54,4 +55,24 @@ if(WEFT_NVCC)
   weft_add_peer(groups-cuda peers/groups_cuda.cu ${nvcc})
   weft_add_peer(streams-cuda peers/streams_cuda.cu ${nvcc})
   weft_add_peer(algorithms-cuda peers/algorithms_cuda.cu ${nvcc} --extended-lambda -lcublas)
+  weft_add_peer(sparse-cuda peers/sparse_cuda.cu ${nvcc} -lcusparse -lcublas)
+endif()
+
+if(TARGET weft::mpi)
+  add_executable(weft-bench-mpi mpi_costs.cpp)
+  target_link_libraries(weft-bench-mpi PRIVATE weft::mpi)
+  target_compile_options(weft-bench-mpi PRIVATE -O0)
+
+  # Debian's is libpetsc-real-dev.
+  find_package(PkgConfig QUIET)
+  if(PKG_CONFIG_FOUND)
+    pkg_search_module(WEFT_PETSC QUIET IMPORTED_TARGET PETSc petsc)
+  endif()
+  if(WEFT_PETSC_FOUND)
+    add_executable(weft_petsc_peer peers/petsc.c)
+    target_link_libraries(weft_petsc_peer PRIVATE PkgConfig::WEFT_PETSC MPI::MPI_C)
+    set_target_properties(weft_petsc_peer PROPERTIES OUTPUT_NAME petsc
+      RUNTIME_OUTPUT_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/weft-bench")
+    add_dependencies(weft-bench weft_petsc_peer)
+  endif()
 endif()

@@ -70,6 +70,9 @@ void describe_options(CLI::App& app, Options& options) {
   algo/matmul
   sort/KEYS/SIZE     uint32, uint64, float, double, pairs or compared
   streams/ordering, streams/ordering/crowded, streams/allocate, streams/graph, streams/pipeline
+  sparse/product/poisson, sparse/product/power-law, sparse/cg/small, sparse/cg/large   on cuda
+  sparse/petsc/cg, sparse/petsc/gmres, sparse/read, sparse/solve                       on cpu
+  sparse/schwarz
   backend/KERNEL     on a card that an earlier back end also sees, against that one
   launch/queued, launch/waited, launch/this, launch/memory
   start/first-launch, start/cached-launch, start/build, start/build/200-kernels

@@ -7,6 +7,11 @@ target_include_directories(heat SYSTEM PRIVATE "${WEFT_STB_INCLUDE_DIR}")
 
 weft_add_executable(heat_split heat_split.cpp)
 
+if(TARGET weft::mpi)
+  weft_add_executable(heat_mpi heat_mpi.cpp)
+  target_link_libraries(heat_mpi PRIVATE weft::mpi)
+endif()
+
 find_package(CUDAToolkit QUIET)
 if(TARGET CUDA::cublas)
   weft_add_executable(with_cublas with_cublas.cpp)

@@ -5,7 +5,6 @@
 #include "plate.hpp"
 
 #include <cstdio>
-#include <cstdlib>
 #include <utility>
 
 namespace {
@@ -52,14 +51,9 @@ double simulate(Index n, Index steps, Index cpu_rows) {
 } // namespace
 
 int main(int argc, char** argv) try {
-  const auto number = [&](int place, Index otherwise) -> Index {
-    char* end = nullptr;
-    const Index value = argc > place ? std::strtol(argv[place], &end, 10) : otherwise;
-    return end == nullptr || *end == '\0' ? value : -1;
-  };
-  const Index n = number(1, 2000);
-  const Index steps = number(2, 500);
-  const Index cpu_rows = number(3, (n + 19) / 20);
+  const Index n = heat::argument(argc, argv, 1, 2000);
+  const Index steps = heat::argument(argc, argv, 2, 500);
+  const Index cpu_rows = heat::argument(argc, argv, 3, (n + 19) / 20);
   if (argc > 4 || steps < 0 || cpu_rows < 1 || cpu_rows >= n) {
     std::fputs("Usage: heat_split [SIZE [STEPS [ROWS ON THE CPU, from 1 to SIZE - 1]]]\n", stderr);
     return 2;

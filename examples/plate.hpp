@@ -6,6 +6,8 @@
 
 #include <weft/weft.hpp>
 
+#include <cstdlib>
+
 namespace heat {
 
 using weft::Index;
@@ -35,19 +37,29 @@ inline Field initial_rows(Index first, Index count, Index n, weft::Device device
   return u;
 }
 
+inline double one_step_later(const Field& u, Index i, Index j) {
+  constexpr double rate = diffusivity * time_step / (spacing * spacing);
+  const double neighbours = u(i - 1, j) + u(i + 1, j) + u(i, j - 1) + u(i, j + 1);
+  return u(i, j) + rate * (neighbours - 4 * u(i, j));
+}
+
 /// `next` gets all the rows of `u` but its first and last, one step later.
 inline void advance(const weft::Stream& stream, const Field& u, const Field& next) {
-  constexpr double rate = diffusivity * time_step / (spacing * spacing);
-  weft::for_each(stream, u.box().shrunk(1), [=](Index i, Index j) {
-    const double neighbours = u(i - 1, j) + u(i + 1, j) + u(i, j - 1) + u(i, j + 1);
-    next(i - 1, j) = u(i, j) + rate * (neighbours - 4 * u(i, j));
-  });
+  weft::for_each(stream, u.box().shrunk(1),
+                 [=](Index i, Index j) { next(i - 1, j) = one_step_later(u, i, j); });
 }
 
 /// The sum of the cells inside the border.
 inline double total(const Field& u) {
   const auto cell = [=](Index i, Index j) { return u(i, j); };
   return weft::transform_reduce(u.box().shrunk(1), 0.0, std::plus<>{}, cell).get();
+}
+
+/// A whole number from the command line, or -1 if it is not one.
+inline Index argument(int argc, char** argv, int place, Index otherwise) {
+  char* end = nullptr;
+  const Index value = argc > place ? std::strtol(argv[place], &end, 10) : otherwise;
+  return end == nullptr || *end == '\0' ? value : -1;
 }
 
 } // namespace heat

@@ -20,6 +20,8 @@ void group_cases(const Session& session);
 void stream_cases(const Session& session);
 void algorithm_cases(const Session& session);
 void sort_cases(const Session& session);
+/// Products, solves and the reader of matrices.
+void sparse_cases(const Session& session);
 /// A card that two back ends see, against itself under the first.
 void backend_cases(const Session& session);
 /// What a launch costs, in time and in memory.
@@ -31,9 +33,10 @@ void profiler_cases(const Session& session);
 /// What bounds checks cost.
 void check_cases(const Session& session);
 
-inline constexpr std::array families{streaming_cases, heat_cases,     suite_cases,    group_cases,
-                                     algorithm_cases, sort_cases,     stream_cases,   backend_cases,
-                                     launch_cases,    start_up_cases, profiler_cases, check_cases};
+inline constexpr std::array families{streaming_cases, heat_cases,   suite_cases,    group_cases,
+                                     algorithm_cases, sort_cases,   stream_cases,   backend_cases,
+                                     sparse_cases,    launch_cases, start_up_cases, profiler_cases,
+                                     check_cases};
 
 /// The option with which weft-bench runs itself to time a first launch in a new process.
 inline constexpr const char* first_launch_option = "--time-first-launch";

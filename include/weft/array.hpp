@@ -143,6 +143,23 @@ public:
         detail::View<T, M>{view_.data, view_.owner, shape, detail::row_major_strides(shape)});
   }
 
+  /// A view of each element as the `U`s that its bytes make, along one more dimension: a complex
+  /// number's two parts, or anything's bytes.
+  template <class U>
+    requires(sizeof(T) % sizeof(U) == 0 && alignof(U) <= alignof(T) &&
+             (std::is_const_v<U> || !std::is_const_v<T>))
+  Array<U, N + 1> reinterpreted() const {
+    constexpr Index parts = sizeof(T) / sizeof(U); // NOLINT(bugprone-sizeof-expression)
+    detail::View<U, N + 1> view{reinterpret_cast<U*>(view_.data), view_.owner, {}, {}};
+    for (int dim = 0; dim < N; ++dim) {
+      view.shape[dim] = view_.shape[dim];
+      view.strides[dim] = view_.strides[dim] * parts;
+    }
+    view.shape[N] = parts;
+    view.strides[N] = 1;
+    return Array<U, N + 1>(view);
+  }
+
   /// A row-major copy on `target`, which may be this array's own device.
   Array<value_type, N> to(Device target) const { return to(default_stream(target), target); }
 

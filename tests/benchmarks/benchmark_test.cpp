@@ -58,8 +58,9 @@ TEST(Benchmark, GetsEveryCaseRight) {
   std::set<std::string> names;
   for (const auto& figure : report.at("figures")) {
     names.insert(figure.at("name"));
-    // Only the CPU's peers are always built, and PoCL may be missing.
-    if (report.at("device").at("id") == "cpu" && !figure.value("name", "").starts_with("groups/"))
+    // Only the CPU's peers are always built, and PoCL or PETSc may be missing.
+    if (report.at("device").at("id") == "cpu" && !figure.value("name", "").starts_with("groups/") &&
+        figure.value("against", "") != "PETSc")
       EXPECT_NE(figure.at("verdict"), "skipped") << figure;
   }
 
@@ -71,7 +72,7 @@ TEST(Benchmark, GetsEveryCaseRight) {
       expected.insert(kernel + variant);
   expected.insert({"groups/transpose", "groups/n-body", "algo/argmin/2^16", "algo/scan/int/2^16",
                    "algo/matmul", "suite/fir", "suite/lattice", "suite/mean", "start/cached-launch",
-                   "sort/uint64/2^16", "sort/compared/2^16"});
+                   "sort/uint64/2^16", "sort/compared/2^16", "sparse/schwarz"});
   EXPECT_THAT(names, testing::IsSupersetOf(expected));
 }
 

@@ -9,6 +9,7 @@ apt_build=(
   libfmt-dev libcli11-dev nlohmann-json3-dev libxxhash-dev libstb-dev libzstd-dev zlib1g-dev
   libgtest-dev libgmock-dev libeigen3-dev libtbb-dev opencl-c-headers python3-numpy
   libvulkan-dev spirv-headers spirv-tools ocl-icd-libopencl1
+  libmetis-dev libopenmpi-dev openmpi-bin
 )
 apt_projects=(ccache meson pkg-config git dpkg-dev) # For the tests of users' builds.
 apt_lint=("clang-tidy-$llvm" "clang-format-$llvm" shellcheck)
@@ -17,6 +18,7 @@ conda_build=(
   "clangxx=$llvm" "clangdev=$llvm" "llvmdev=$llvm" "lld=$llvm" "compiler-rt=$llvm" llvm-openmp
   "sysroot_linux-64>=2.34" "gxx=15" cmake ninja make fmt cli11 nlohmann_json xxhash zstd zlib
   gtest gmock "eigen=3.4" tbb-devel opencl-headers numpy libvulkan-headers spirv-headers spirv-tools
+  metis openmpi
 )
 conda_projects=(ccache meson pkg-config git)
 conda_lint=("clang-tools=$llvm" shellcheck)

@@ -75,6 +75,22 @@ struct ProfileOptions {
 /// Ends this process as the command ended.
 [[noreturn]] void run_profiled(const ProfileOptions& options);
 
+struct SolveOptions {
+  std::string matrix;
+  std::string rhs;
+  std::string output;
+  std::string device;
+  std::string method = "automatic";
+  std::string preconditioner = "schwarz";
+  double rtol = 1e-8;
+  Index max_iterations = 100'000;
+  Index restart = 30;
+  bool history = false;
+  bool json = false;
+};
+
+[[noreturn]] void solve(const SolveOptions& options);
+
 [[noreturn]] void run_compiler(const Arguments& arguments);
 
 struct RunOptions {

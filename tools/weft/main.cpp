@@ -107,6 +107,36 @@ void add_precompile(CLI::App& app) {
   command->callback([options] { precompile(*options); });
 }
 
+void add_solve(CLI::App& app) {
+  const auto options = std::make_shared<SolveOptions>();
+  CLI::App* command = app.add_subcommand("solve", "Solve a sparse system from Matrix Market files");
+  const auto add = [&](const char* name, auto& value, const char* type, const char* help) {
+    return command->add_option(name, value, help)->type_name(type);
+  };
+  add("MATRIX", options->matrix, "", "The square matrix A, which may be gzipped")->required();
+  add("--rhs", options->rhs, "B.mtx", "The right-hand side; by default A times ones");
+  add("--method", options->method, "", "By default cg where it suits A, and otherwise gmres")
+      ->check(CLI::IsMember({"automatic", "cg", "pipelined_cg", "bicgstab", "gmres"}));
+  add("--preconditioner", options->preconditioner, "", "By default schwarz")
+      ->check(CLI::IsMember({"none", "jacobi", "chebyshev", "schwarz"}));
+  add("--rtol", options->rtol, "R", "The true relative residual to reach; by default 1e-8");
+  add("--max-iterations", options->max_iterations, "N", "By default 100000")
+      ->check(CLI::Range(Index{0}, Index{1} << 62).description(""));
+  add("--restart", options->restart, "N",
+      "The iterations after which gmres restarts; by default 30")
+      ->check(CLI::Range(1, 1000).description(""));
+  add("--output", options->output, "X.mtx", "Where to write the solution, if it converges");
+  add("--device", options->device, "ID", "cpu, gpu, or one that weft devices lists");
+  command->add_flag("--history", options->history, "Also print each iteration's residual");
+  command->add_flag("--json", options->json, "Print JSON");
+  command->footer("If the solve does not converge, it says why, and the exit status is 1.");
+  command->callback([options] {
+    if (!(options->rtol >= 0 && options->rtol <= std::numeric_limits<double>::max()))
+      throw WrongUsage("--rtol takes a finite number that is not negative.");
+    solve(*options);
+  });
+}
+
 /// Only for its help: the compiler's arguments never pass through the parser.
 void add_cxx(CLI::App& app) {
   CLI::App* command = app.add_subcommand("c++", "Run the C++ compiler with Weft's flags");
@@ -233,6 +263,7 @@ ExitStatus dispatch(const std::filesystem::path& name, const Arguments& words) {
   add_check(app, after_dashes);
   add_inspect(app);
   add_precompile(app);
+  add_solve(app);
   add_cache(app);
   app.footer("weft SUBCOMMAND --help says more.\n"
              "Exit status: 0 success, 1 the job failed, 2 wrong usage.");

@@ -1,0 +1,22 @@
+option(WEFT_WITH_MPI "Build libweft-mpi, if there is an MPI" ON)
+if(WEFT_WITH_MPI)
+  find_package(MPI 3.0 COMPONENTS C GLOBAL)
+endif()
+if(NOT WEFT_WITH_MPI OR NOT MPI_C_FOUND)
+  message(STATUS "libweft-mpi will not be built")
+  return()
+endif()
+
+add_library(weft_mpi SHARED channel.cpp comm.cpp csr.cpp domain.cpp engine.cpp group.cpp staging.cpp
+  team.cpp)
+add_library(weft::mpi ALIAS weft_mpi)
+target_link_libraries(weft_mpi PUBLIC weft_sparse MPI::MPI_C PRIVATE weft_contract ${CMAKE_DL_LIBS})
+target_compile_definitions(weft_mpi PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+target_compile_options(weft_mpi PRIVATE -O1)
+
+set(exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+# Its thread and its hook in MPI_Finalize outlive any dlclose.
+target_link_options(weft_mpi PRIVATE
+  "LINKER:--version-script=${exports}" LINKER:-Bsymbolic-functions LINKER:-z,defs LINKER:-z,nodelete)
+set_target_properties(weft_mpi PROPERTIES OUTPUT_NAME weft-mpi UNITY_BUILD ON
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS "${exports}")

@@ -1,0 +1,75 @@
+#include "mpi/channel.hpp"
+
+#include <cstdlib>
+
+namespace weft::mpi {
+
+namespace detail {
+namespace {
+
+/// The message, with its tag moved past Weft's own.
+Message addressed(const char* operation, const Comm& comm, Message message) {
+  if (message.peer < 0 || message.peer >= comm.size())
+    refuse(operation, " was given rank ", message.peer, ", but the ranks are from 0 to ",
+           comm.size() - 1, ".");
+  if (message.tag < 0 || message.tag > max_tag)
+    refuse(operation, " was given the tag ", message.tag, ", but tags are from 0 to ", max_tag,
+           ".");
+  message.tag += notice_tag + 1;
+  return message;
+}
+
+} // namespace
+} // namespace detail
+
+Comm::Comm(MPI_Comm comm) {
+  detail::Engine& engine = detail::Engine::get();
+  if (comm == MPI_COMM_NULL) detail::refuse("Comm was given MPI_COMM_NULL.");
+  int joins_two_groups = 0;
+  MPI_Comm_test_inter(comm, &joins_two_groups);
+  if (joins_two_groups != 0)
+    detail::refuse("Comm was given an intercommunicator. Merge it with MPI_Intercomm_merge.");
+  const auto group = std::make_shared<detail::Group>(comm);
+  channel_ = std::make_shared<detail::Channel>(group);
+  engine.add(group);
+}
+
+int Comm::rank() const { return channel_->rank(); }
+int Comm::size() const { return channel_->size(); }
+int Comm::local_rank() const { return channel_->group().local_rank; }
+bool Comm::works_in_background() const { return channel_->works_in_background(); }
+bool Comm::passes_device_memory(Device device) const { return detail::takes_memory_of(device); }
+void Comm::fail(const std::string& why) const noexcept { channel_->fail(why); }
+
+Device Comm::local_device() const {
+  const Device best = default_device();
+  const char* named = std::getenv("WEFT_DEVICE");
+  const bool is_numbered =
+      named != nullptr && std::string_view(named).find(':') != std::string::npos;
+  if (is_numbered || local_rank() == 0 || best.info().kind != DeviceKind::gpu) return best;
+  std::vector<Device> alike = devices();
+  std::erase_if(alike, [&](Device device) {
+    return device.info().backend != best.info().backend || device.info().kind != DeviceKind::gpu ||
+           device.info().has_float64 != best.info().has_float64;
+  });
+  return alike[local_rank() % alike.size()];
+}
+
+void Comm::send(const Stream& stream, const detail::Message& message) const {
+  channel_
+      ->start(stream, detail::Sequence::Kind::send, {detail::addressed("send", *this, message)}, {})
+      .finish();
+}
+
+Request Comm::start_receive(const Stream& stream, const detail::Message& message) const {
+  return channel_->start(stream, detail::Sequence::Kind::receive, {},
+                         {detail::addressed("receive", *this, message)});
+}
+
+Request Comm::start_all_reduce(const Stream& stream, const detail::Payload& from,
+                               const detail::Payload& to,
+                               const detail::Reduction& reduction) const {
+  return channel_->start_reduction(stream, from, to, reduction);
+}
+
+} // namespace weft::mpi

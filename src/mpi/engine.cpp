@@ -1,0 +1,281 @@
+#include "mpi/engine.hpp"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <cstdio>
+
+namespace weft::mpi::detail {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Yields at first, since a message is usually microseconds away, and later sleeps.
+class Patience {
+public:
+  explicit Patience(std::chrono::microseconds eagerness) : eager_until_(now() + eagerness) {}
+
+  void pause() const {
+    if (now() < eager_until_)
+      std::this_thread::yield();
+    else
+      std::this_thread::sleep_for(50us);
+  }
+
+private:
+  static std::chrono::steady_clock::time_point now() { return std::chrono::steady_clock::now(); }
+
+  std::chrono::steady_clock::time_point eager_until_;
+};
+
+void post(Operation& operation) {
+  MPI_Comm comm = operation.sequence.comm;
+  const auto next = [&] { return &operation.requests.emplace_back(MPI_REQUEST_NULL); };
+  for (const auto& [is_send, peer, tag, data, bytes] : operation.transfers)
+    check(is_send ? MPI_Isend(data, bytes, MPI_BYTE, peer, tag, comm, next())
+                  : MPI_Irecv(data, bytes, MPI_BYTE, peer, tag, comm, next()),
+          "start a message");
+  if (operation.collective) check(operation.collective(comm, next()), "start a collective");
+}
+
+/// A message of the wrong length is the caller's error, and leaves the ranks in step.
+bool has_completed(Operation& operation) {
+  bool all = true;
+  for (std::size_t number = 0; number < operation.requests.size(); ++number) {
+    if (operation.requests[number] == MPI_REQUEST_NULL) continue;
+    int is_done = 0;
+    MPI_Status status{};
+    const int result = MPI_Test(&operation.requests[number], &is_done, &status);
+    int kind = MPI_SUCCESS;
+    MPI_Error_class(result, &kind);
+    const bool is_receive = !operation.collective && !operation.transfers[number].is_send;
+    const bool is_too_long = is_receive && kind == MPI_ERR_TRUNCATE;
+    if (!is_too_long) check(result, "pass a message");
+    all = all && (is_done != 0 || is_too_long);
+    if (!is_too_long && (is_done == 0 || !is_receive)) continue;
+
+    operation.requests[number] = MPI_REQUEST_NULL;
+    const Operation::Transfer& transfer = operation.transfers[number];
+    int bytes = 0;
+    MPI_Get_count(&status, MPI_BYTE, &bytes);
+    if (!is_too_long && bytes == transfer.bytes) continue;
+    operation.error = std::make_exception_ptr(UsageError(concat(
+        "weft: rank ", operation.group->rank, " expected ", transfer.bytes, " bytes from rank ",
+        transfer.peer, ", which sent ", is_too_long ? "more" : concat(bytes),
+        ". Check the arrays' sizes and types there.")));
+  }
+  return all;
+}
+
+void abandon(Operation& operation) {
+  operation.error = std::make_exception_ptr(RankFailed(operation.group->failure()));
+  if (operation.collective) return;
+  for (MPI_Request& request : operation.requests)
+    if (request != MPI_REQUEST_NULL && MPI_Cancel(&request) == MPI_SUCCESS)
+      MPI_Request_free(&request);
+}
+
+} // namespace
+
+Engine& Engine::started() {
+  static Engine& engine = *new Engine;
+  return engine;
+}
+
+Engine& Engine::get() {
+  int has_started = 0;
+  int has_ended = 0;
+  MPI_Initialized(&has_started);
+  MPI_Finalized(&has_ended);
+  if (has_started == 0) refuse("a Comm was made before MPI_Init. Call that first.");
+  if (has_ended != 0 || started().is_finalized_) refuse("a Comm was used after MPI_Finalize.");
+  if (!started().may_call_mpi())
+    refuse("a Comm was used on a thread other than the one that started MPI. That takes "
+           "MPI_Init_thread with MPI_THREAD_MULTIPLE.");
+  return started();
+}
+
+Engine::Engine() {
+  MPI_Query_thread(&level_);
+  // MPI_Finalize deletes this communicator's attributes before all else.
+  const auto hook = [](MPI_Comm, int, void* engine, void*) {
+    static_cast<Engine*>(engine)->finalize();
+    return int{MPI_SUCCESS};
+  };
+  int key = MPI_KEYVAL_INVALID;
+  check(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, hook, &key, nullptr), "make an attribute");
+  check(MPI_Comm_set_attr(MPI_COMM_SELF, key, this), "set an attribute");
+  if (has_thread()) thread_ = std::thread(&Engine::serve, this);
+}
+
+bool Engine::may_call_mpi() const {
+  int is_main = 0;
+  return level_ >= MPI_THREAD_SERIALIZED ||
+         (MPI_Is_thread_main(&is_main) == MPI_SUCCESS && is_main != 0);
+}
+
+void Engine::add(const std::shared_ptr<Group>& group) {
+  const std::scoped_lock lock(mutex_);
+  groups_.push_back(group);
+}
+
+void Engine::note(Device device) {
+  const std::scoped_lock lock(mutex_);
+  if (std::ranges::count(devices_, device) == 0) devices_.push_back(device);
+}
+
+void Engine::share_context(Device device) {
+  const std::scoped_lock lock(mutex_);
+  if (!context_ || context_->device() != device) context_.emplace(device);
+}
+
+void Engine::issue(const std::shared_ptr<Operation>& operation) {
+  const std::scoped_lock lock(mutex_);
+  Group& group = *operation->group;
+  if (!group.failure().empty()) throw RankFailed(group.failure());
+  unposted_[operation->sequence].push_back(operation);
+  ++group.pending_operations;
+  if (operation->collective) group.count_collective();
+  for (const Operation::Transfer& transfer : operation->transfers)
+    transfer.is_send ? group.count_send(transfer.peer) : group.count_receive(transfer.peer);
+}
+
+void Engine::release(Operation& operation, bool will_wait) {
+  {
+    const std::scoped_lock lock(mutex_);
+    operation.is_ready = true;
+    if (will_wait) return;
+    is_wanted_ = true;
+  }
+  progress();
+  wake_.notify_one();
+}
+
+void Engine::wait(const Operation& operation) {
+  for (const Patience patience(20ms); !operation.is_done;) {
+    progress();
+    if (!operation.is_done) patience.pause();
+  }
+  if (operation.error) std::rethrow_exception(operation.error);
+}
+
+void Engine::update(Group& group, const std::function<void(Group&)>& change) noexcept {
+  if (is_finalized_) return;
+  try {
+    {
+      const std::scoped_lock lock(mutex_);
+      change(group);
+      next_contact_ = {};
+      is_wanted_ = true;
+    }
+    if (has_thread())
+      wake_.notify_one();
+    else if (may_call_mpi())
+      progress();
+  } catch (const std::exception&) {
+    // The next call to MPI sends the news.
+  }
+}
+
+void Engine::progress() {
+  Operations finished; // Their arrays are freed outside the lock.
+  const std::scoped_lock lock(mutex_);
+  if (is_finalized_) return;
+  if (context_)
+    context_->native([&](void*) { advance(finished); });
+  else
+    advance(finished);
+  for (const std::shared_ptr<Operation>& operation : finished) {
+    --operation->group->pending_operations;
+    operation->is_done = true;
+  }
+}
+
+void Engine::advance(Operations& finished) {
+  const auto attempt = [](Operation& operation, const auto& step) {
+    try {
+      return operation.group->failure().empty() && step();
+    } catch (const std::exception& error) {
+      operation.group->fail(error.what());
+      return false;
+    }
+  };
+  for (auto& [sequence, queue] : unposted_)
+    for (; !queue.empty() && queue.front()->is_ready; queue.pop_front())
+      attempt(*posted_.emplace_back(queue.front()), [&] { return post(*posted_.back()), true; });
+  std::erase_if(posted_, [&](const std::shared_ptr<Operation>& operation) {
+    if (!attempt(*operation, [&] { return has_completed(*operation); })) return false;
+    if (operation->clean_up) operation->clean_up();
+    finished.push_back(operation);
+    return true;
+  });
+  if (Clock::now() >= next_contact_) keep_in_touch(finished);
+  std::erase_if(unposted_, [](const auto& entry) { return entry.second.empty(); });
+}
+
+void Engine::keep_in_touch(Operations& finished) {
+  next_contact_ = Clock::now() + 1ms;
+  for (const std::shared_ptr<Group>& group : groups_) group->keep_in_touch();
+  const auto has_failed = [&](const std::shared_ptr<Operation>& operation) {
+    if (operation->group->failure().empty()) return false;
+    abandon(*operation);
+    if (!operation->requests.empty()) abandoned_.push_back(operation);
+    finished.push_back(operation);
+    return true;
+  };
+  std::erase_if(posted_, has_failed);
+  for (auto& [sequence, queue] : unposted_) std::erase_if(queue, has_failed);
+  std::erase_if(groups_, [](const std::shared_ptr<Group>& group) {
+    return group->is_over() && (group->free_communicators(), true);
+  });
+}
+
+void Engine::serve() {
+  pthread_setname_np(pthread_self(), "weft-mpi");
+  const auto has_work = [&] {
+    const std::scoped_lock lock(mutex_);
+    return !is_stopping_ && (!posted_.empty() || std::ranges::any_of(groups_, &Group::has_news));
+  };
+  for (;;) {
+    {
+      std::unique_lock lock(mutex_);
+      wake_.wait(lock, [&] { return is_wanted_ || is_stopping_; });
+      if (is_stopping_) return;
+      is_wanted_ = false;
+    }
+    try {
+      for (const Patience patience(100us); has_work(); patience.pause()) progress();
+    } catch (const Error&) {
+      // The device is lost, which those who wait will find for themselves.
+    }
+  }
+}
+
+void Engine::finalize() {
+  const auto tell_of_failure = [](const auto& step) {
+    try {
+      step();
+    } catch (const std::exception& error) {
+      std::fprintf(stderr, "weft: MPI_Finalize came before a wait raised this:\n%s\n",
+                   error.what());
+    }
+  };
+  tell_of_failure(release_deferred);
+  std::unique_lock lock(mutex_);
+  const std::vector<Device> devices = devices_;
+  lock.unlock();
+  for (const Device device : devices) tell_of_failure([&] { device.synchronize(); });
+
+  lock.lock();
+  is_stopping_ = true;
+  for (const std::shared_ptr<Group>& group : groups_) group->leave();
+  lock.unlock();
+  wake_.notify_one();
+  if (thread_.joinable()) thread_.join();
+  tell_of_failure([&] {
+    for (const Patience patience(1ms); !groups_.empty(); patience.pause()) progress();
+  });
+  is_finalized_ = true;
+}
+
+} // namespace weft::mpi::detail

@@ -1,0 +1,95 @@
+#include "mpi/group.hpp"
+
+#include <cstddef>
+
+namespace weft::mpi::detail {
+
+void check(int status, const char* doing) {
+  if (status == MPI_SUCCESS) return;
+  char text[MPI_MAX_ERROR_STRING] = {};
+  int length = 0;
+  MPI_Error_string(status, text, &length);
+  throw RankFailed(concat("weft: MPI failed to ", doing, ": ", text, "."));
+}
+
+Group::Group(MPI_Comm original) {
+  check(MPI_Comm_dup(original, &root), "copy a communicator");
+  MPI_Comm_set_errhandler(root, MPI_ERRORS_RETURN);
+  MPI_Comm_rank(root, &rank);
+  MPI_Comm_size(root, &size);
+  MPI_Comm node = MPI_COMM_NULL;
+  check(MPI_Comm_split_type(root, MPI_COMM_TYPE_SHARED, rank, MPI_INFO_NULL, &node),
+        "find this node's ranks");
+  MPI_Comm_rank(node, &local_rank);
+  MPI_Comm_free(&node);
+}
+
+void Group::fail(const std::string& why) {
+  if (!failure_.empty()) return;
+  unsent_ = failure_ =
+      concat("weft: rank ", rank, " failed: ", why.substr(why.starts_with("weft: ") ? 6 : 0));
+}
+
+void Group::tell(int peer, const std::string& failure) {
+  Outgoing& out = sent_.emplace_back();
+  out.notice.tally = tallies_[peer];
+  out.notice.tally.collectives = collectives_;
+  const std::size_t length = failure.copy(out.notice.failure, sizeof out.notice.failure - 1);
+  if (MPI_Isend(&out.notice, static_cast<int>(offsetof(Notice, failure) + length), MPI_BYTE, peer,
+                notice_tag, root, &out.request) != MPI_SUCCESS)
+    sent_.pop_back();
+}
+
+void Group::listen() {
+  for (;;) {
+    int has_arrived = 0;
+    MPI_Status status;
+    MPI_Iprobe(MPI_ANY_SOURCE, notice_tag, root, &has_arrived, &status);
+    if (has_arrived == 0) return;
+    Notice notice{};
+    MPI_Recv(&notice, sizeof notice, MPI_BYTE, status.MPI_SOURCE, notice_tag, root,
+             MPI_STATUS_IGNORE);
+    if (notice.failure[0] == '\0')
+      farewells_[status.MPI_SOURCE] = notice.tally;
+    else if (failure_.empty())
+      failure_ = notice.failure;
+  }
+}
+
+bool Group::expects_more_of(int peer, const Tally& theirs) {
+  const Tally& mine = tallies_[peer];
+  return collectives_ > theirs.collectives || mine.received > theirs.sent ||
+         mine.sent > theirs.received;
+}
+
+void Group::keep_in_touch() {
+  listen();
+  if (pending_operations != 0 && failure_.empty())
+    for (const auto& [peer, theirs] : farewells_)
+      if (expects_more_of(peer, theirs))
+        unsent_ = failure_ =
+            concat("weft: rank ", peer, " has dropped its Comm or called MPI_Finalize, while rank ",
+                   rank, " still waits for it. Look for an error on rank ", peer, ".");
+  if (const std::string news = std::exchange(unsent_, ""); !news.empty())
+    for (int peer = 0; peer < size; ++peer)
+      if (peer != rank) tell(peer, news);
+  if (is_leaving_ && !std::exchange(has_left_, true))
+    for (int peer = 0; peer < size; ++peer) tell(peer, "");
+  std::erase_if(sent_, [](Outgoing& out) {
+    int is_done = 0;
+    return MPI_Test(&out.request, &is_done, MPI_STATUS_IGNORE) != MPI_SUCCESS || is_done != 0;
+  });
+  if (pending_operations == 0 && failure_.empty())
+    for (MPI_Comm& comm : std::exchange(spent, {})) MPI_Comm_free(&comm);
+}
+
+bool Group::is_over() const {
+  return std::ssize(farewells_) == size && pending_operations == 0 && !has_news();
+}
+
+/// After a failure they may have collectives under way, which cannot be cancelled.
+void Group::free_communicators() {
+  if (failure_.empty()) MPI_Comm_free(&root);
+}
+
+} // namespace weft::mpi::detail

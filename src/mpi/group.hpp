@@ -1,0 +1,84 @@
+/// The ranks of one `Comm`, and how they learn that one of them has failed or left.
+///
+/// A rank that fails tells all the others. One that leaves tells each how many messages and
+/// collectives it has taken part in, so a rank that expects more knows that it would wait for ever.
+#pragma once
+
+#include "sparse/arguments.hpp"
+
+#include <weft/mpi/comm.hpp>
+
+#include <list>
+#include <map>
+
+namespace weft::mpi::detail {
+
+using sparse::detail::refuse;
+using weft::detail::concat;
+
+/// Tags below this one are directions in an exchange, and the callers' come after it.
+inline constexpr int notice_tag = 127;
+
+/// Throws `RankFailed` unless `status` is success.
+void check(int status, const char* doing);
+
+/// Guarded by the engine's mutex, but for the constants.
+class Group {
+public:
+  explicit Group(MPI_Comm original);
+
+  MPI_Comm root = MPI_COMM_NULL;
+  int rank = 0;
+  int size = 0;
+  int local_rank = 0;
+
+  /// Communicators that were split off, and are no longer wanted.
+  std::vector<MPI_Comm> spent;
+  Index pending_operations = 0;
+
+  void count_collective() { ++collectives_; }
+  void count_send(int peer) { ++tallies_[peer].sent; }
+  void count_receive(int peer) { ++tallies_[peer].received; }
+
+  /// Empty while all is well.
+  const std::string& failure() const { return failure_; }
+  void fail(const std::string& why);
+  void leave() { is_leaving_ = true; }
+
+  /// Sends and receives the notices.
+  void keep_in_touch();
+  bool has_news() const { return !unsent_.empty() || is_leaving_ != has_left_ || !sent_.empty(); }
+  /// Every rank has left, and nothing more will arrive.
+  bool is_over() const;
+  void free_communicators();
+
+private:
+  struct Tally {
+    Index sent = 0;
+    Index received = 0;
+    Index collectives = 0;
+  };
+  struct Notice {
+    Tally tally;
+    char failure[1000]; ///< Empty in a farewell.
+  };
+  struct Outgoing {
+    Notice notice;
+    MPI_Request request;
+  };
+
+  void tell(int peer, const std::string& failure);
+  void listen();
+  bool expects_more_of(int peer, const Tally& theirs);
+
+  Index collectives_ = 0;
+  std::map<int, Tally> tallies_;
+  std::map<int, Tally> farewells_;
+  std::string failure_;
+  std::string unsent_;
+  std::list<Outgoing> sent_;
+  bool is_leaving_ = false;
+  bool has_left_ = false;
+};
+
+} // namespace weft::mpi::detail

@@ -1,0 +1,67 @@
+#include "mpi/staging.hpp"
+
+#include "mpi/group.hpp"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace weft::mpi::detail {
+namespace {
+
+/// Each is an extension, which an MPI may lack.
+bool mpi_says(std::initializer_list<const char*> queries) {
+  return std::ranges::any_of(queries, [](const char* name) {
+    const auto query = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, name));
+    return query != nullptr && query() == 1;
+  });
+}
+
+} // namespace
+
+bool takes_memory_of(Device device) {
+  static const bool takes_cuda = mpi_says({"MPIX_Query_cuda_support"});
+  static const bool takes_hip = mpi_says({"MPIX_Query_rocm_support", "MPIX_Query_hip_support"});
+  const char* variable = std::getenv("WEFT_MPI_DEVICE_MEMORY");
+  const std::string_view setting = variable != nullptr ? variable : "";
+  if (!setting.empty() && setting != "0" && setting != "1")
+    refuse("WEFT_MPI_DEVICE_MEMORY is \"", setting, "\", but takes 0 or 1.");
+  const std::string& backend = device.info().backend;
+  if (backend != "cuda" && backend != "hip") return backend == "cpu";
+  return !setting.empty() ? setting == "1" : backend == "cuda" ? takes_cuda : takes_hip;
+}
+
+std::shared_ptr<Buffer> Staging::take(const Stream& stream, Index bytes, Memory kind) {
+  constexpr Index least_bytes = 256;
+  constexpr std::size_t most_kept = 16;
+  bytes = std::max(bytes, least_bytes);
+  const std::scoped_lock lock(mutex_);
+  for (const std::shared_ptr<Buffer>& buffer : buffers_) {
+    const Index size = buffer->memory.size();
+    if (buffer->kind != kind || buffer->memory.device() != stream.device() || size < bytes ||
+        size / 2 > bytes)
+      continue;
+    if (buffer->handed_on_in == &stream.state() ||
+        (buffer.use_count() == 1 && buffer->handed_on_at.done())) {
+      buffer->handed_on_in = nullptr;
+      if (!buffer->handed_on_at.done()) stream.wait(buffer->handed_on_at);
+      return buffer;
+    }
+  }
+  // From an idle stream the pool gives memory that no work uses, so `map` does not wait.
+  const auto memory =
+      Array<std::byte>::uninitialized(Stream(stream.device()), bytes, {.memory = kind});
+  std::byte* address = kind == Memory::pinned ? memory.map().data() : memory.data();
+  if (buffers_.size() == most_kept) buffers_.erase(buffers_.begin());
+  return buffers_.emplace_back(std::make_shared<Buffer>(Buffer{memory, kind, address}));
+}
+
+void Staging::hand_on(Buffer& buffer, const Stream& stream) {
+  const Event end = stream.record();
+  const std::scoped_lock lock(mutex_);
+  buffer.handed_on_in = &stream.state();
+  buffer.handed_on_at = end;
+}
+
+} // namespace weft::mpi::detail

@@ -1,0 +1,129 @@
+/// A channel as the solvers see it.
+#include "mpi/channel.hpp"
+
+#include <array>
+#include <limits>
+
+namespace weft::mpi::detail {
+namespace {
+
+Channel::Finish finish_of(Request request) {
+  return [held = std::make_shared<Request>(std::move(request))] { held->finish(); };
+}
+
+} // namespace
+
+Channel::Channel(std::shared_ptr<Group> group) : group_(std::move(group)), comm_(group_->root) {}
+
+Channel::Channel(std::shared_ptr<Channel> parent, MPI_Comm comm)
+    : group_(parent->group_), parent_(std::move(parent)), comm_(comm) {}
+
+Channel::~Channel() {
+  Engine::started().update(*group_, [&](Group& group) {
+    if (parent_ != nullptr)
+      group.spent.push_back(comm_);
+    else
+      group.leave();
+  });
+}
+
+void Channel::fail(const std::string& why) noexcept {
+  Engine::started().update(*group_, [&](Group& group) { group.fail(why); });
+}
+
+std::shared_ptr<sparse::detail::Team> Channel::split() {
+  agree(""); // Every rank is here, so the call that blocks will return.
+  MPI_Comm copy = MPI_COMM_NULL;
+  check(MPI_Comm_dup(comm_, &copy), "copy a communicator");
+  return std::make_shared<Channel>(shared_from_this(), copy);
+}
+
+void Channel::agree(const std::string& objection) {
+  const auto objector = std::make_shared<int>(objection.empty() ? size() : rank());
+  run(objector, [=](MPI_Comm comm, MPI_Request* request) {
+    return MPI_Iallreduce(MPI_IN_PLACE, objector.get(), 1, MPI_INT, MPI_MIN, comm, request);
+  });
+  if (*objector == size()) return;
+  constexpr int longest = 1000;
+  const auto text = std::make_shared<std::array<char, longest + 1>>();
+  objection.copy(text->data(), longest, objection.starts_with("weft: ") ? 6 : 0);
+  run(text, [=](MPI_Comm comm, MPI_Request* request) {
+    return MPI_Ibcast(text->data(), longest, MPI_CHAR, *objector, comm, request);
+  });
+  refuse("on rank ", *objector, ", ", text->data());
+}
+
+std::vector<Channel::Bytes> Channel::all_to_all(const std::vector<Bytes>& messages) {
+  struct Side {
+    std::vector<int> counts, places;
+    Bytes bytes;
+
+    void lay_out() {
+      Index total = 0;
+      for (const int count : counts) {
+        places.push_back(static_cast<int>(total));
+        if ((total += count) > std::numeric_limits<int>::max() || count < 0)
+          refuse("a rank cannot exchange 2 GiB or more while it sets up. Use more ranks.");
+      }
+      bytes.resize(total + 1);
+    }
+  };
+  const auto sides = std::make_shared<std::pair<Side, Side>>();
+  Side& out = sides->first;
+  Side& in = sides->second;
+  for (const Bytes& message : messages)
+    out.counts.push_back(message.size() >> 31 == 0 ? static_cast<int>(message.size()) : -1);
+  out.lay_out();
+  for (int peer = 0; peer < size(); ++peer)
+    std::ranges::copy(messages[peer], out.bytes.begin() + out.places[peer]);
+  in.counts.resize(size());
+  run(sides, [&](MPI_Comm comm, MPI_Request* request) {
+    return MPI_Ialltoall(out.counts.data(), 1, MPI_INT, in.counts.data(), 1, MPI_INT, comm,
+                         request);
+  });
+  in.lay_out();
+  run(sides, [&](MPI_Comm comm, MPI_Request* request) {
+    return MPI_Ialltoallv(out.bytes.data(), out.counts.data(), out.places.data(), MPI_BYTE,
+                          in.bytes.data(), in.counts.data(), in.places.data(), MPI_BYTE, comm,
+                          request);
+  });
+  std::vector<Bytes> received(size());
+  for (int peer = 0; peer < size(); ++peer)
+    received[peer].assign(in.bytes.begin() + in.places[peer],
+                          in.bytes.begin() + in.places[peer] + in.counts[peer]);
+  return received;
+}
+
+Channel::Finish Channel::start_sum(const Stream& stream, const Array<float>& values) {
+  return finish_of(start_reduction(stream, packed(values), unpacked(values),
+                                   {sizeof(float), Sum::of_floats, {}}));
+}
+
+Channel::Finish Channel::start_sum(const Stream& stream, const Array<double>& values) {
+  return finish_of(start_reduction(stream, packed(values), unpacked(values),
+                                   {sizeof(double), Sum::of_doubles, {}}));
+}
+
+Channel::Finish Channel::start_exchange(const Stream& stream,
+                                        std::span<const sparse::detail::Neighbour> neighbours,
+                                        const Array<const std::byte, 2>& sent,
+                                        const Array<std::byte, 2>& received) {
+  const bool refuses = sent.shape(1) == 0;
+  std::vector<Message> sends, receives;
+  Index sent_before = 0;
+  Index received_before = 0;
+  for (const auto& [peer, sent_rows, received_rows] : neighbours) {
+    const Range out{sent_before, sent_before + sent_rows};
+    const Range in{received_before, received_before + received_rows};
+    sent_before = out.end;
+    received_before = in.end;
+    if (sent_rows != 0)
+      sends.push_back({peer, 0, refuses ? Payload{} : packed(sent.slice(out, all))});
+    if (received_rows != 0) receives.push_back({peer, 0, unpacked(received.slice(in, all))});
+  }
+  if (!refuses) return finish_of(start(stream, Sequence::Kind::exchange, sends, receives));
+  refuse_exchange(sends, receives);
+  return [] {};
+}
+
+} // namespace weft::mpi::detail

@@ -1,0 +1,25 @@
+find_package(ZLIB REQUIRED)
+find_path(WEFT_METIS_INCLUDE_DIR metis.h REQUIRED)
+find_library(WEFT_METIS metis REQUIRED)
+
+add_library(weft_sparse SHARED
+  arguments.cpp block.cpp csr.cpp host_csr.cpp matrix.cpp names.cpp preconditioners.cpp product.cpp solve.cpp
+  solver.cpp methods/methods.cpp files/lines.cpp files/reader.cpp files/writer.cpp
+  schwarz/aggregation.cpp schwarz/partition.cpp schwarz/schwarz.cpp schwarz/subdomains.cpp
+  ../runtime/replacement.cpp)
+add_library(weft::sparse ALIAS weft_sparse)
+weft_compile_kernels(weft_sparse)
+add_dependencies(weft_sparse weft_compiler)
+target_include_directories(weft_sparse SYSTEM PRIVATE "${WEFT_METIS_INCLUDE_DIR}")
+target_link_libraries(weft_sparse PUBLIC weft
+                      PRIVATE weft_contract ZLIB::ZLIB "${WEFT_METIS}")
+target_precompile_headers(weft_sparse PRIVATE <weft/copy.hpp> <weft/for_each.hpp> <weft/launch.hpp>
+  <algorithm> <cmath> <filesystem> <future> <numeric> <ranges>)
+set_source_files_properties(../runtime/replacement.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+target_compile_options(weft_sparse PRIVATE -O2)
+
+set(exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+target_link_options(weft_sparse PRIVATE
+  "LINKER:--version-script=${exports}" LINKER:-Bsymbolic-functions LINKER:-z,defs LINKER:-z,nodelete)
+set_target_properties(weft_sparse PROPERTIES OUTPUT_NAME weft-sparse
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS "${exports}")

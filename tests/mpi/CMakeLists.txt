@@ -1,0 +1,30 @@
+if(NOT TARGET weft::mpi)
+  add_test(NAME weft-mpi-tests COMMAND "${CMAKE_COMMAND}" -E echo "skipped: there is no MPI")
+  set_tests_properties(weft-mpi-tests PROPERTIES SKIP_REGULAR_EXPRESSION skipped)
+  return()
+endif()
+
+weft_add_executable(weft-mpi-tests mpi_test.cpp)
+target_link_libraries(weft-mpi-tests PRIVATE weft::mpi GTest::gtest)
+target_include_directories(weft-mpi-tests PRIVATE "${PROJECT_SOURCE_DIR}")
+target_compile_options(weft-mpi-tests PRIVATE -O0 -UNDEBUG)
+
+# Open MPI's settings let it run as root, and with more ranks than cores.
+set(environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_pml=ob1
+    OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+    WEFT_NUM_THREADS=1)
+function(weft_add_mpi_test name ranks target)
+  add_test(NAME ${name} COMMAND "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_NUMPROC_FLAG} ${ranks}
+           $<TARGET_FILE:${target}> ${ARGN})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300 ENVIRONMENT "${environment}")
+endfunction()
+
+foreach(ranks IN ITEMS 1 2 4)
+  weft_add_mpi_test(weft-mpi-tests.${ranks} ${ranks} weft-mpi-tests)
+  weft_add_mpi_test(weft-mpi-tests.${ranks}.one-thread ${ranks} weft-mpi-tests --one-thread)
+  if(TARGET heat_mpi)
+    weft_add_mpi_test(heat_mpi.${ranks} ${ranks} heat_mpi 200 500)
+    set_tests_properties(heat_mpi.${ranks} PROPERTIES
+      PASS_REGULAR_EXPRESSION "Mean at the end: 55\\.186342\n")
+  endif()
+endforeach()

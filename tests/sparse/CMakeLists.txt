@@ -1,0 +1,13 @@
+include("${PROJECT_SOURCE_DIR}/tests/support/DeviceTest.cmake")
+find_package(ZLIB REQUIRED)
+
+weft_add_executable(weft-sparse-tests file_test.cpp matrix_test.cpp solver_test.cpp)
+target_link_libraries(weft-sparse-tests PRIVATE weft::sparse weft_tool_support GTest::gtest_main
+                      ZLIB::ZLIB)
+target_compile_options(weft-sparse-tests PRIVATE -O0 -UNDEBUG)
+set_target_properties(weft-sparse-tests PROPERTIES UNITY_BUILD ON)
+add_dependencies(weft-sparse-tests weft_tool weft-solve)
+weft_add_device_test(weft-sparse-tests ON_SOFTWARE "Product.Is*:Solver.Converges*")
+
+add_test(NAME weft-sparse.compile COMMAND_EXPAND_LISTS COMMAND weft-compile-for-gpus
+         $<TARGET_FILE:weft_sparse> in-turn $<$<BOOL:${WEFT_PTXAS}>:${WEFT_PTXAS}>)
