@@ -18,10 +18,16 @@ bool mpi_says(std::initializer_list<const char*> queries) {
   });
 }
 
+/// Open MPI 4 answers for how it was built, even if a setting has turned that off.
+bool open_mpi_has_cuda_off() {
+  const auto* is_on = static_cast<const bool*>(dlsym(RTLD_DEFAULT, "opal_cuda_support"));
+  return is_on != nullptr && !*is_on;
+}
+
 } // namespace
 
 bool takes_memory_of(Device device) {
-  static const bool takes_cuda = mpi_says({"MPIX_Query_cuda_support"});
+  static const bool takes_cuda = mpi_says({"MPIX_Query_cuda_support"}) && !open_mpi_has_cuda_off();
   static const bool takes_hip = mpi_says({"MPIX_Query_rocm_support", "MPIX_Query_hip_support"});
   const char* variable = std::getenv("WEFT_MPI_DEVICE_MEMORY");
   const std::string_view setting = variable != nullptr ? variable : "";

@@ -115,14 +115,11 @@ Block galerkin_product(Team* team, const HostCsr& restriction, const Block& bloc
                        const HostCsr& prolongation) {
   const Index rows = prolongation.cols;
   const std::vector<Index> starts = starts_of(team, rows);
-  if (team == nullptr)
-    return {product_of(restriction, product_of(block.matrix, prolongation)), {0, starts}};
+  if (team == nullptr) return {product_of(restriction, block.matrix, prolongation), {0, starts}};
   const GlobalRows fetched = fetch_ghost_rows(team, block.halo, prolongation, starts[team->rank()]);
   Halo halo = make_halo(team, starts, fetched.columns);
-  HostCsr extended = prolongation;
-  extended.append(localised(fetched, halo, rows));
-  extended.cols = rows + std::ssize(halo.ghosts);
-  return {product_of(restriction, product_of(block.matrix, extended)), std::move(halo)};
+  const HostCsr extended = stacked({prolongation, localised(fetched, halo, rows)});
+  return {product_of(restriction, block.matrix, extended), std::move(halo)};
 }
 
 Character character_of(Team* team, const Block& block) {

@@ -77,7 +77,6 @@ private:
       const Index last = offsets[row + 1];
       T even = 0;
       T odd = 0;
-#pragma nounroll
       for (; entry + 1 < last; entry += 2) {
         even += entries.term(entry);
         odd += entries.term(entry + 1);

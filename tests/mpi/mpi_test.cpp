@@ -206,15 +206,15 @@ TEST_F(Ranks, ShareOneCoarseLevel) {
     const Csr<double> a(comm, std::vector<Index>(mine.offsets.begin(), mine.offsets.end()),
                         std::vector<Index>(mine.columns.begin(), mine.columns.end()), mine.values,
                         device);
-    const sparse::Solver solver(a, {.preconditioner = Preconditioner::schwarz});
+    const sparse::Solver solver(a, {.preconditioner = Preconditioner::schwarz, .schwarz = {.subdomain_rows = 500}});
     EXPECT_EQ(solver.options().method, Method::cg);
     const Array<double> b(a.local_rows(), 1.0, device);
     const sparse::Report report = solver.solve(b, Array<double>(b.size(), device)).wait();
     EXPECT_TRUE(report.converged);
     return report.iterations;
   };
-  const Index small = iterations_at(50);
-  EXPECT_LE(iterations_at(250), 1.5 * small);
+  const Index small = iterations_at(70);
+  EXPECT_LE(iterations_at(280), 1.4 * small);
 }
 
 TEST_F(Ranks, AllHearOfOneRanksBadArgumentAndGoOn) {

@@ -3,7 +3,6 @@
 
 #include "benchmarks/cases/matrices.hpp"
 
-#include <weft/error.hpp>
 #include <weft/sparse/solver.hpp>
 
 #include <gtest/gtest.h>

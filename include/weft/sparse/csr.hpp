@@ -2,6 +2,7 @@
 #pragma once
 
 #include <weft/array.hpp>
+#include <weft/error.hpp>
 
 #include <concepts>
 #include <cstdint>

@@ -17,14 +17,11 @@ struct Aggregates {
 /// The square root of each row's largest entry off the diagonal.
 std::vector<double> reaches_of(const HostCsr& matrix) {
   std::vector<double> reaches(matrix.rows());
-  in_parallel(matrix.rows(), shares_for(matrix.rows()), [&](Index, Index first, Index last) {
-    for (Index row = first; row < last; ++row) {
-      double largest = 0;
-      for (const std::int32_t entry : matrix.entries(row))
-        if (matrix.columns[entry] != row)
-          largest = std::max(largest, std::abs(matrix.values[entry]));
-      reaches[row] = std::sqrt(largest);
-    }
+  for_each_row(matrix.rows(), [&](Index row) {
+    double largest = 0;
+    for (const std::int32_t entry : matrix.entries(row))
+      if (matrix.columns[entry] != row) largest = std::max(largest, std::abs(matrix.values[entry]));
+    reaches[row] = std::sqrt(largest);
   });
   return reaches;
 }
@@ -107,7 +104,7 @@ HostCsr smoothed(const HostCsr& matrix, const std::vector<double>& reaches,
     }
     builder.add(own, 1 - step * sum);
     if (builder.size() <= widest_row) return;
-    builder.clear();
+    builder.drain([](Index, double) {});
     builder.add(own, 1);
   });
 }
@@ -129,18 +126,19 @@ HostCsr make_prolongation(const Block& block, bool is_symmetric) {
 Block coarsen(Team* team, const HostCsr& restriction, const Block& block,
               const HostCsr& prolongation) {
   Block coarse = galerkin_product(team, restriction, block, prolongation);
-  std::vector<double> diagonal(block.rows());
-  for (Index row = 0; row < block.rows(); ++row) diagonal[row] = block.matrix.at(row, row);
+  Bulk<double> diagonal(block.rows());
+  for_each_row(block.rows(), [&](Index row) { diagonal[row] = block.matrix.at(row, row); });
   // An aggregate that covers a whole floating piece of the problem has no stiffness of its own.
-  for (Index row = 0; row < coarse.rows(); ++row) {
+  for_each_row(coarse.rows(), [&](Index row) {
     double stiffness = 0;
     for (const std::int32_t entry : restriction.entries(row))
-      stiffness += std::pow(restriction.values[entry], 2) * diagonal[restriction.columns[entry]];
+      stiffness += restriction.values[entry] * restriction.values[entry] *
+                   diagonal[restriction.columns[entry]];
     for (const std::int32_t entry : coarse.matrix.entries(row))
       if (double& value = coarse.matrix.values[entry];
           coarse.matrix.columns[entry] == row && std::abs(value) < 1e-14 * std::abs(stiffness))
         value = stiffness;
-  }
+  });
   return coarse;
 }
 

@@ -11,7 +11,7 @@ namespace {
 /// Each row has one place as a subdomain's own, and may have more in others' overlaps.
 struct Places {
   Places(const Subdomains& subdomains, Index count, bool is_restricted, Device device) {
-    std::vector<std::int32_t> all = subdomains.large.rows;
+    Bulk<std::int32_t> all = subdomains.large.rows;
     all.insert(all.end(), subdomains.small.rows.begin(), subdomains.small.rows.end());
     check_size("Solver", std::ssize(all), "rows in its subdomains");
     const auto counts = [&](Index place) {
@@ -19,11 +19,11 @@ struct Places {
       return !is_restricted ||
              (small < 0 ? subdomains.large.is_own[place] : subdomains.small.is_own[small]) != 0;
     };
-    std::vector<std::int32_t> starts(count + 2);
+    Bulk<std::int32_t> starts(count + 2, 0);
     for (Index place = 0; place < std::ssize(all); ++place)
       if (counts(place)) ++starts[all[place] + 2];
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
-    std::vector<std::int32_t> lists(starts.back());
+    Bulk<std::int32_t> lists(starts.back());
     for (std::int32_t place = 0; place < std::ssize(all); ++place)
       if (counts(place)) lists[starts[all[place] + 1]++] = place;
     rows = to_device(all, device);
@@ -78,7 +78,6 @@ private:
 
     const auto scatter = [z, local, places = places_, adds = constant(adds)](Index row) {
       T sum = adds ? z[row] : 0;
-#pragma nounroll
       for (Index at = places.first_sources[row]; at < places.first_sources[row + 1]; ++at)
         sum += local[places.sources[at]];
       z[row] = sum;

@@ -68,7 +68,7 @@ private:
 
   /// ILU(0), in place, with each pivot's inverse on the diagonal.
   void factor() {
-    std::vector<double>& values = local_.values;
+    Bulk<double>& values = local_.values;
     entry_of_.assign(rows_.size(), -1);
     for (Index row = 0; row < local_.rows(); ++row) {
       const double diagonal = values[diagonals_[row]];
@@ -149,7 +149,7 @@ private:
   HostCsr local_;
 };
 
-template <class T> void extend(std::vector<T>& list, const std::vector<T>& more) {
+template <class List> void extend(List& list, const List& more) {
   list.insert(list.end(), more.begin(), more.end());
 }
 
@@ -166,22 +166,29 @@ void reserve(Batch& batch, Index entries) {
   }
 }
 
-} // namespace
-
-void Batch::append(const Batch& more) {
-  check_size("Solver", places() + more.places(), "rows in its subdomains");
-  for (const auto& [mine, theirs] : {std::pair{&lower, &more.lower}, {&upper, &more.upper}}) {
-    const Index before = mine->nnz();
-    mine->append(*theirs);
-    for (std::int32_t& column : std::span(mine->columns).subspan(before)) column += starts.back();
+Batch joined(std::vector<Subdomains>& shares, Batch Subdomains::* kind) {
+  Batch whole;
+  std::vector<HostCsr> lowers, uppers;
+  std::vector<std::int32_t> shifts;
+  for (Subdomains& share : shares) {
+    Batch& more = share.*kind;
+    check_size("Solver", whole.places() + more.places(), "rows in its subdomains");
+    shifts.push_back(whole.starts.back());
+    lowers.push_back(std::move(more.lower));
+    uppers.push_back(std::move(more.upper));
+    extend(whole.rows, more.rows);
+    extend(whole.is_own, more.is_own);
+    extend(whole.inverse_pivots, more.inverse_pivots);
+    extend_starts(whole.starts, more.starts);
+    extend_starts(whole.first_levels, more.first_levels);
+    extend_starts(whole.level_starts, more.level_starts);
   }
-  extend(rows, more.rows);
-  extend(is_own, more.is_own);
-  extend(inverse_pivots, more.inverse_pivots);
-  extend_starts(starts, more.starts);
-  extend_starts(first_levels, more.first_levels);
-  extend_starts(level_starts, more.level_starts);
+  whole.lower = stacked(std::move(lowers), shifts);
+  whole.upper = stacked(std::move(uppers), shifts);
+  return whole;
 }
+
+} // namespace
 
 Subdomains make_subdomains(const HostCsr& matrix, const RowLists& parts,
                            const SchwarzOptions& options, bool keeps_definite) {
@@ -189,15 +196,11 @@ Subdomains make_subdomains(const HostCsr& matrix, const RowLists& parts,
   in_parallel(std::ssize(parts), std::ssize(shares), [&](Index share, Index first, Index last) {
     Cutter cutter(matrix, options, keeps_definite);
     Subdomains mine;
-    reserve(mine.large, matrix.nnz() / (share == 0 ? 1 : std::ssize(shares)));
+    reserve(mine.large, matrix.nnz() / std::ssize(shares));
     for (Index part = first; part < last; ++part) cutter.add(parts[part], mine);
     shares[share] = std::move(mine);
   });
-  for (Subdomains& share : shares | std::views::drop(1)) {
-    shares[0].large.append(std::exchange(share.large, {}));
-    shares[0].small.append(std::exchange(share.small, {}));
-  }
-  return std::move(shares[0]);
+  return {joined(shares, &Subdomains::large), joined(shares, &Subdomains::small)};
 }
 
 } // namespace weft::sparse::detail

@@ -35,7 +35,6 @@ private:
 
     T remainder(Index row, const Array<T>& x) const {
       T left = x[row];
-#pragma nounroll
       for (Index entry = offsets[row]; entry < offsets[row + 1]; ++entry)
         left -= values[entry] * x[columns[entry]];
       return left;
