@@ -93,7 +93,8 @@ struct Timings {
       // So that no sample holds a compilation.
       sparse::Options brief = options;
       brief.max_iterations = 100;
-      system.solve(sparse::Solver(system.a, brief));
+      const sparse::Solver solver(system.a, brief);
+      for (Index done = 0; done < brief.max_iterations;) done += system.solve(solver).iterations + 1;
     }
     wait_for_other_threads_to_sleep();
     whole.samples.push_back(seconds_for([&] {

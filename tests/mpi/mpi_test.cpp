@@ -208,7 +208,7 @@ TEST_F(Ranks, ShareOneCoarseLevel) {
                         device);
     const sparse::Solver solver(a, {.preconditioner = Preconditioner::schwarz, .schwarz = {.subdomain_rows = 500}});
     EXPECT_EQ(solver.options().method, Method::cg);
-    const Array<double> b(a.local_rows(), 1.0, device);
+    const Array<double> b = to_device(my_part(a, rough_vector(a.rows())), device);
     const sparse::Report report = solver.solve(b, Array<double>(b.size(), device)).wait();
     EXPECT_TRUE(report.converged);
     return report.iterations;

@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::int32_t no_aggregate = -1;
 /// Of a row's largest coupling, the fraction from which one counts as strong.
-constexpr double strength = 0.2;
+constexpr double strength = 0.25;
 
 struct Aggregates {
   std::vector<std::int32_t> of_row;

@@ -38,6 +38,8 @@ public:
         level.exact = {block.matrix, {0, static_cast<std::int32_t>(rows)}, device};
         return;
       }
+      // A second visit keeps the cycle as good however deep it goes, and is cheap if this is small.
+      if (4 * rows <= rows_above) level.visits = 2;
       level.matrix = upload<T>(block, device);
       level.damping = upload<T>(damping_of(block.matrix), device);
       if (has_stalled && !gathers) return;
@@ -64,6 +66,7 @@ private:
     Matrix<T> matrix{};
     Array<const T> damping{};
     DenseBatch<T> exact{};
+    int visits = 1; ///< From the level above, in each of its own.
   };
 
   Array<T> solve(const Lane& lane, std::size_t depth, const Array<const T>& above) const {
@@ -88,7 +91,7 @@ private:
     };
     scale(lane, level.damping, b, x);
     smooth(sweeps - 1);
-    if (depth + 1 < levels_.size()) {
+    for (int visit = 0; depth + 1 < levels_.size() && visit < levels_[depth + 1].visits; ++visit) {
       find_residual();
       product(lane, levels_[depth + 1].prolongation, solve(lane, depth + 1, r), x, {x, 1});
     }
