@@ -61,7 +61,7 @@ endif()
 if(TARGET weft::mpi)
   add_executable(weft-bench-mpi mpi_costs.cpp)
   target_link_libraries(weft-bench-mpi PRIVATE weft::mpi)
-  target_compile_options(weft-bench-mpi PRIVATE -O0)
+  target_compile_options(weft-bench-mpi PRIVATE -O1)
 
   # Debian's is libpetsc-real-dev.
   find_package(PkgConfig QUIET)

@@ -94,7 +94,8 @@ struct Timings {
       sparse::Options brief = options;
       brief.max_iterations = 100;
       const sparse::Solver solver(system.a, brief);
-      for (Index done = 0; done < brief.max_iterations;) done += system.solve(solver).iterations + 1;
+      for (Index done = 0; done < brief.max_iterations;)
+        done += system.solve(solver).iterations + 1;
     }
     wait_for_other_threads_to_sleep();
     whole.samples.push_back(seconds_for([&] {
@@ -156,7 +157,7 @@ void race_petsc(const Session& session, const std::string& name, const Diffusion
   save_for_petsc(system, file);
   const bool is_cg = options.method == Method::cg;
   const tool::Command command{
-      {"mpirun", "--allow-run-as-root", "--use-hwthread-cpus", "-n",
+      {"mpirun", "--allow-run-as-root", "--use-hwthread-cpus", "--mca", "btl", "self,vader", "-n",
        std::to_string(session.device.info().compute_units), program, file, "-ksp_type",
        is_cg ? "cg" : "gmres", "-pc_type", is_cg ? "jacobi" : "asm", "-ksp_norm_type",
        "unpreconditioned", "-ksp_rtol", "1e-8"},

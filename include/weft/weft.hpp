@@ -27,6 +27,7 @@
 #include <weft/kernel/atomic.hpp>
 #include <weft/kernel/in_kernel.hpp>
 #include <weft/kernel/random.hpp>
+#include <weft/kernel/read_once.hpp>
 #include <weft/launch.hpp>
 #include <weft/npy.hpp>
 #include <weft/operators.hpp>

@@ -12,11 +12,13 @@ add_library(weft_mpi SHARED channel.cpp comm.cpp csr.cpp domain.cpp engine.cpp g
 add_library(weft::mpi ALIAS weft_mpi)
 target_link_libraries(weft_mpi PUBLIC weft_sparse MPI::MPI_C PRIVATE weft_contract ${CMAKE_DL_LIBS})
 target_compile_definitions(weft_mpi PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+target_precompile_headers(weft_mpi PRIVATE <weft/algorithm/reduce.hpp> <weft/copy.hpp> <chrono>
+  <condition_variable> <ranges> <thread>)
 target_compile_options(weft_mpi PRIVATE -O1)
 
 set(exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 # Its thread and its hook in MPI_Finalize outlive any dlclose.
 target_link_options(weft_mpi PRIVATE
   "LINKER:--version-script=${exports}" LINKER:-Bsymbolic-functions LINKER:-z,defs LINKER:-z,nodelete)
-set_target_properties(weft_mpi PROPERTIES OUTPUT_NAME weft-mpi UNITY_BUILD ON
+set_target_properties(weft_mpi PROPERTIES OUTPUT_NAME weft-mpi
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS "${exports}")

@@ -25,11 +25,13 @@ Array<T> queue_tiles(const Lane& lane, const Csr<T>& a, const Array<const T>& x,
                   PieceKernel<T>{lane.stopped, pattern.pieces, entries, sums});
     piece_sums = sums;
   }
+  constexpr int resident_groups = 4; // An item then has the registers for all its loads at once.
   const Index tiles = pattern.tiles.size() - 1;
   const Array<T> dots = ending == Ending::store_and_dot ? lane.vector<T>(tiles) : Array<T>();
   launch_groups(lane.stream, tiles, "sparse: product",
                 TileKernel<T>{lane.stopped, pattern.tiles, pattern.offsets, entries, piece_sums,
-                              constant(ending), y, other, dots});
+                              constant(ending), y, other, dots},
+                resident_groups);
   return dots;
 }
 

@@ -4,6 +4,8 @@
 #include "sparse/pattern.hpp"
 #include "sparse/sweep.hpp"
 
+#include <weft/kernel/read_once.hpp>
+
 #include <bit>
 
 namespace weft::sparse::detail {
@@ -14,6 +16,10 @@ template <class T> struct Entries {
   Array<const T> x;
 
   T term(Index entry) const { return values[entry] * x[columns[entry]]; }
+  /// For a GPU, whose cache would otherwise lose `x` to the matrix.
+  T streamed_term(Index entry) const {
+    return read_once(values[entry]) * x[read_once(columns[entry])];
+  }
 };
 
 template <class T> struct PieceKernel {
@@ -25,8 +31,10 @@ template <class T> struct PieceKernel {
   void operator()(Item<1> item) const {
     if (stopped[0] != 0) return;
     const Piece piece = pieces[item.group_id()];
-    const auto [sum] = Part{item, piece.first, piece.last}.sum(
-        [&](Index entry) { return std::array{entries.term(entry)}; });
+    const auto [sum] = Part{item, piece.first, piece.last}.sum([&](Index entry) {
+      return std::array{item.group_size() == 1 ? entries.term(entry)
+                                               : entries.streamed_term(entry)};
+    });
     if (item.local_id() == 0) sums[item.group_id()] = sum;
   }
 };
@@ -108,7 +116,7 @@ private:
 #pragma unroll
       for (int round = 0; round < tile_entries / wide_group; ++round) {
         const int place = round * wide_group + me;
-        terms[place] = entries.term(std::min(tile.entry + place, next.entry - 1));
+        terms[place] = entries.streamed_term(std::min(tile.entry + place, next.entry - 1));
       }
     }
     item.barrier();

@@ -34,11 +34,13 @@ inline bool runs_items_in_turn(Device device) {
 }
 
 template <int Items = wide_group, class Body>
-void launch_groups(const Stream& stream, Index groups, const char* name, const Body& body) {
+void launch_groups(const Stream& stream, Index groups, const char* name, const Body& body,
+                   int resident_groups = 0) {
   if (runs_items_in_turn(stream.device()))
     weft::launch(stream, Grid<1>{.groups = groups, .group_size = 1}, body, {.name = name});
   else
-    weft::launch(stream, Grid<1>{.groups = groups, .group_size = Items}, body, {.name = name});
+    weft::launch(stream, Grid<1>{.groups = groups, .group_size = Items}, body,
+                 {.name = name, .resident_groups = resident_groups});
 }
 
 template <class T, std::size_t K>

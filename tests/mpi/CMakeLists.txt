@@ -7,7 +7,8 @@ endif()
 weft_add_executable(weft-mpi-tests mpi_test.cpp)
 target_link_libraries(weft-mpi-tests PRIVATE weft::mpi GTest::gtest)
 target_include_directories(weft-mpi-tests PRIVATE "${PROJECT_SOURCE_DIR}")
-target_compile_options(weft-mpi-tests PRIVATE -O0 -UNDEBUG)
+target_include_directories(weft-mpi-tests SYSTEM PRIVATE "${WEFT_DOCS_CODE}")
+target_compile_options(weft-mpi-tests PRIVATE -O0 -UNDEBUG -Wno-shadow)
 
 # Open MPI's settings let it run as root, and with more ranks than cores.
 set(environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_pml=ob1

@@ -206,7 +206,8 @@ TEST_F(Ranks, ShareOneCoarseLevel) {
     const Csr<double> a(comm, std::vector<Index>(mine.offsets.begin(), mine.offsets.end()),
                         std::vector<Index>(mine.columns.begin(), mine.columns.end()), mine.values,
                         device);
-    const sparse::Solver solver(a, {.preconditioner = Preconditioner::schwarz, .schwarz = {.subdomain_rows = 500}});
+    const sparse::Solver solver(
+        a, {.preconditioner = Preconditioner::schwarz, .schwarz = {.subdomain_rows = 500}});
     EXPECT_EQ(solver.options().method, Method::cg);
     const Array<double> b = to_device(my_part(a, rough_vector(a.rows())), device);
     const sparse::Report report = solver.solve(b, Array<double>(b.size(), device)).wait();
@@ -216,6 +217,27 @@ TEST_F(Ranks, ShareOneCoarseLevel) {
   const Index small = iterations_at(70);
   EXPECT_LE(iterations_at(280), 1.4 * small);
 }
+
+// NOLINTBEGIN(bugprone-suspicious-include)
+TEST(Manual, Messages) {
+  const Index n = 10;
+#include <mpi/messages.cpp>
+  EXPECT_EQ(total.get(), n * comm.size());
+}
+
+TEST_F(Ranks, RunTheManualsGrid) {
+  const Index ny = 8;
+  const Index nx = 6;
+#include <mpi/grids.cpp>
+  EXPECT_EQ(comm.all_reduce(sum(next), std::plus<>{}).get(), 4 * ny * nx);
+}
+
+TEST_F(Ranks, RunTheManualsSolve) {
+  const sparse::Csr<double> my_rows = Ranks::my_rows(Diffusion{9}.matrix()).on(device);
+#include <mpi/matrices.cpp>
+  EXPECT_TRUE(r.converged);
+}
+// NOLINTEND(bugprone-suspicious-include)
 
 TEST_F(Ranks, AllHearOfOneRanksBadArgumentAndGoOn) {
   const std::string culprit = "rank " + std::to_string(size - 1);
@@ -252,6 +274,13 @@ TEST_F(Ranks, HearOfAMessageOfTheWrongLength) {
   const std::string error =
       error_of([&] { domain.start_exchange(field).finish(), field.to_host(); });
   EXPECT_TRUE(holds(error, is_last ? "local_shape() is" : rank == size - 2 ? "sent 0" : "nothing"));
+}
+
+TEST_F(Ranks, HearOfAVectorOfTheWrongLength) {
+  const Csr<double> a(comm, my_rows(Diffusion{100, 1}.matrix()).on(device));
+  const Array<double> x(a.local_rows() + (is_last ? 1 : 0), device), y(a.local_rows(), device);
+  const std::string error = error_of([&] { multiply(a, x, y), y.to_host(); });
+  EXPECT_TRUE(holds(error, is_last ? "elements in x" : rank == size - 2 ? "sent 0" : "nothing"));
 }
 
 TEST_F(Ranks, DoNotWaitForOneWhosePreconditionerThrew) {

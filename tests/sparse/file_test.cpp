@@ -3,7 +3,7 @@
 #include "tools/weft/support/installation.hpp"
 #include "tools/weft/support/process.hpp"
 
-#include <weft/sparse/matrix_market.hpp>
+#include <weft/sparse.hpp>
 
 #include <zlib.h>
 
@@ -214,6 +214,45 @@ TEST_F(Files, MatchSciPyOnPublishedMatrices) {
                   std::max(0.05 * known.iterations[kind], 2.0));
     }
   }
+}
+
+// NOLINTBEGIN(bugprone-suspicious-include)
+TEST_F(Files, TheManualsSolveWorks) {
+  const Device d = default_device();
+  const std::string path = write(general + "2 2 2\n1 1 2\n2 2 4\n");
+#include <sparse/sparse-solvers.cpp>
+  EXPECT_TRUE(r.converged);
+  EXPECT_NEAR(total.get(), 0.75, 1e-8);
+}
+
+TEST(Manual, Matrices) {
+  const Device d = default_device();
+  const auto offsets = to_device(std::vector{0, 1, 2});
+  const auto columns = to_device(std::vector{0, 2});
+  const auto values = to_device(std::vector{1.0, 5.5});
+  const Array<double> x(3, 2.0), y(2);
+#include <sparse/matrices.cpp>
+  EXPECT_EQ(cells_of(A), cells_of(B));
+  EXPECT_EQ(y.to_host(), (Cells{2, 11}));
+}
+
+TEST(Manual, YourOwnOperator) {
+  const Device d = default_device();
+  const Index n = 5;
+#include <sparse/your-own-operator.cpp>
+  const Array<double> x(n);
+  solver.solve(Array<double>(n, 2.0), x);
+  EXPECT_NEAR(x.get(2), 9, 1e-6);
+}
+// NOLINTEND(bugprone-suspicious-include)
+
+TEST(ReadOnce, IsAStreamingLoadOnCuda) {
+  const auto root = tool::Installation::current().root;
+  const tool::Outcome outcome =
+      tool::capture({{root / "bin/weft", "inspect", root / "lib/libweft-sparse.so.0", "--kernel",
+                      "PieceKernel", "--target", "sm_90", "--emit", "asm"}});
+  EXPECT_TRUE(holds(outcome.out, "ld.global.cs.b32")) << outcome.err;
+  EXPECT_TRUE(holds(outcome.out, "ld.global.cs.b64"));
 }
 
 TEST_F(Files, WeftSolveWritesTheSolution) {

@@ -3,6 +3,7 @@
 #include "compiler/passes/hoist_loads.hpp"
 #include "compiler/refusal.hpp"
 #include "compiler/targets/cuda/lower_groups.hpp"
+#include "compiler/targets/cuda/stream_loads.hpp"
 #include "compiler/targets/cuda/threads.hpp"
 #include "compiler/targets/gpu_target.hpp"
 #include "compiler/targets/machine.hpp"
@@ -34,6 +35,7 @@ public:
   void optimise(llvm::Function& entry, Optimiser& optimiser) override {
     GpuTarget::optimise(entry, optimiser);
     hoist_loads(entry);
+    stream_loads(entry);
   }
 
   std::string emit(llvm::Module& module, contract::Binary& /*binary*/) override {
