@@ -62,7 +62,8 @@ std::vector<Channel::Bytes> Channel::all_to_all(const std::vector<Bytes>& messag
       Index total = 0;
       for (const int count : counts) {
         places.push_back(static_cast<int>(total));
-        if ((total += count) > std::numeric_limits<int>::max() || count < 0)
+        total += count;
+        if (total > std::numeric_limits<int>::max() || count < 0)
           refuse("a rank cannot exchange 2 GiB or more while it sets up. Use more ranks.");
       }
       bytes.resize(total + 1);

@@ -55,7 +55,7 @@ template <class T>
 Array<const T> inverse_diagonal_of(const Lane& lane, const Problem<T>& problem,
                                    const Array<const T>& given);
 template <class T>
-Map<T> make_chebyshev(const Lane& lane, const Problem<T>& problem, const Array<const T>& weights);
+Map<T> make_chebyshev(const Lane& setup, const Problem<T>& problem, const Array<const T>& weights);
 template <class T>
 Map<T> make_schwarz(const Problem<T>& problem, const Block& block, Character character);
 

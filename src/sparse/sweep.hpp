@@ -29,8 +29,11 @@ struct Lane {
 
 inline constexpr int wide_group = 256;
 
+/// OpenCL on a CPU is one of those. PoCL also gets some branches between barriers wrong.
 inline bool runs_items_in_turn(Device device) {
-  return device.info().kind == DeviceKind::cpu && !device.info().prefers_groups;
+  const DeviceInfo& info = device.info();
+  if (info.kind == DeviceKind::software) return info.backend == "opencl";
+  return info.kind == DeviceKind::cpu && !info.prefers_groups;
 }
 
 template <int Items = wide_group, class Body>

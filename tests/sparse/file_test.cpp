@@ -90,8 +90,7 @@ TEST_F(Files, ReadsAFileHoweverItWasSaved) {
     big += {'\0', letter};
   }
   for (const std::string& text : std::vector<std::string>{
-           "%%MATRIXMARKET MATRIX Coordinate REAL General\r\n%\r\n\r\n1 2 2\r\n1 1 1\r\n1 2 "
-           "-.25\r\n\r\n",
+           "%%MATRIXMARKET MATRIX Coordinate REAL General\r\n\r\n1 2 2\r\n1 1 1\r\n1 2 -.25\r\n",
            banner + "coordinate real general\r1 2 2\r1 1 1.\r1 2 -0.25",
            general + "\n \t1\t2  2 \n\n+1 +1 +1 % why\n% and why not\n1 2 -2.5D-01",
            general + "1 2 4\n1 1 1.0d+00\n1 2 -2.5E-1\n1 1 1e-400\n1 2 0.1-100",

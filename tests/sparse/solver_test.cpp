@@ -328,8 +328,8 @@ TEST(Schwarz, TakesGraphsWithHubsAndIslands) {
   for (Index seed = 0; seed < 6; ++seed) {
     const HostMatrix graph = power_law(300 + 900 * seed);
     const Index size = graph.rows() + 100 * seed;
-    std::vector<Triplet<double>> triplets;
-    for (Index i = 0; i < size; ++i) triplets.push_back({i, i, 0.01});
+    std::vector<Triplet<double>> triplets(size);
+    for (Index i = 0; i < size; ++i) triplets[i] = {i, i, 0.01};
     const auto join = [&](Index i, Index j) {
       triplets.insert(triplets.end(), {{i, i, 1}, {j, j, 1}, {i, j, -1}, {j, i, -1}});
     };

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-struct gzFile_s;
+struct gzFile_s; // NOLINT(readability-identifier-naming): it is zlib's.
 
 namespace weft::sparse::detail {
 
