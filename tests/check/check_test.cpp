@@ -56,6 +56,17 @@ TEST(Indices, OnlyThoseOutsideASliceAreFoundEvenIfTheProgramCatchesTheError) {
   }
 }
 
+TEST(Indices, OneAtEitherEndOfARowIsFoundWhenOnlyBoundsAreChecked) {
+  for (const int shift : {-3, -2, 2, 3}) {
+    const Outcome outcome = capture({{beside_this("weft"), "check", "--bounds", "--",
+                                      beside_this("weft-faulty"), "rows", std::to_string(shift)}});
+    if (std::abs(shift) == 2)
+      EXPECT_EQ(outcome.out, "71712\n") << outcome.err;
+    else
+      EXPECT_TRUE(finds(outcome, {shift < 0 ? ", -1} is out" : ", 1000} is out"}));
+  }
+}
+
 TEST(Indices, GuardedOnesAndEndPointersPass) {
   const Outcome outcome = check("guarded");
   EXPECT_TRUE(is_clean(outcome));

@@ -37,6 +37,15 @@ void index_given(Index index) {
   }
 }
 
+/// Long rows, whose checks are made once for all their elements.
+void shifted_rows(Index shift) {
+  const Array<float, 2> u({40, 1000}, 1.0F);
+  const Array<float, 2> v(u.shape());
+  weft::for_each(u.box().shrunk(2),
+                 [=](Index j, Index i) { v(j, i) = u(j, i + shift) + u(j, 999 - i); });
+  std::printf("%g\n", weft::sum(v).get());
+}
+
 void guarded_indices(Index) {
   const Array<int> x(n, 1);
   const Array<int> y(n);
@@ -113,6 +122,11 @@ void written_unseen(Index) {
   const auto bytes = Array<unsigned char>::uninitialized(1024);
   const auto padded = Array<Padded>::uninitialized(n);
   const auto copies = Array<Padded>::uninitialized(n);
+  for (int value = 0; value < 256; ++value) {
+    const auto last = Array<unsigned char>::uninitialized(1);
+    *last.data() = static_cast<unsigned char>(value);
+    weft::sum(last);
+  }
   std::iota(bytes.data(), bytes.data() + 1024, 0);
   weft::for_each(n, [=](Index i) {
     padded[i].tag = static_cast<char>(bytes[i] + bytes[i + 0xa0] + bytes[0xa5 + 256]);
@@ -175,6 +189,7 @@ int main(int count, char** words) {
   const std::map<std::string, void (*)(Index)> programs{{"dimension", index_in_wrong_dimension},
                                                         {"index", index_given},
                                                         {"guarded", guarded_indices},
+                                                        {"rows", shifted_rows},
                                                         {"neighbours", neighbours},
                                                         {"counter", counter},
                                                         {"tile", tile},

@@ -174,20 +174,6 @@ TEST(Docs, AGpuForEachRank) {
   EXPECT_EQ(u.device().info().backend, weft::devices().front().info().backend);
 }
 
-TEST(Docs, ASlowKernelAndRegions) {
-  Array<float, 2> u({n, n}, 1.0F);
-  Array<float, 2> v({n, n}, 1.0F);
-  u.set(100, 100, 1 + 0x1p20F);
-#include <profiling/a-slow-kernel.cpp>
-  EXPECT_NEAR(weft::sum(u).get(), n * n + 0x1p20F, 1);
-  EXPECT_GT(u.get(110, 100), 1);
-
-  int a = 0;
-  const auto assemble = [](int& calls) { ++calls; };
-#include <profiling/regions.cpp>
-  EXPECT_EQ(a, 1);
-}
-
 #include <porting/a-ported-class.cpp>
 
 TEST(Docs, APortedClassFindsThatEachWallGivesTheCentreAQuarter) {

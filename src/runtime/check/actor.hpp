@@ -122,7 +122,7 @@ private:
         return;
       }
       for (const Touch& read : cell.reads) look(read, false, address);
-      cell = {.write = touch, .has_value = cell.has_value || work_->kernel != nullptr};
+      cell = {.write = touch, .has_value = true};
     });
     if (clash) report_clash(*clash, touch, watch);
   }

@@ -15,7 +15,7 @@ inline bool is_poison(std::uintptr_t address) {
   return *reinterpret_cast<const std::byte*>(address) == poison_at(address);
 }
 
-/// The host's writes are unseen, so what no kernel has written must also still hold the poison. A
+/// The host's own writes are unseen, so what no work has written must also still hold the poison. A
 /// few bytes might do that by chance, but not all that are left of their 8.
 inline bool lacks_value(AddressRange range) {
   for (std::uintptr_t address = range.begin; address < range.end; ++address)

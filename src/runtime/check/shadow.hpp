@@ -26,7 +26,7 @@ struct Cell {
   Touch write;
   /// With two, one is by another than whoever writes next.
   std::array<Touch, 2> reads;
-  bool has_value = false; ///< A kernel has written it.
+  bool has_value = false; ///< A kernel or a transfer has written it.
 };
 
 class Shadow {

@@ -78,6 +78,8 @@ void poison(const Allocation& memory) {
   const AddressRange range{memory.range.begin, (memory.range.end + 7) / 8 * 8};
   for (std::uintptr_t address = range.begin; address < range.end; ++address)
     *reinterpret_cast<std::byte*>(address) = poison_at(address);
+  // A last word with only a few of the array's bytes would too often match by chance.
+  if (range.end - memory.range.end > 4) *reinterpret_cast<std::byte*>(range.end - 1) = {};
   Shadow::visit(range, [](Cell& cell, std::uintptr_t) { cell = {}; });
 }
 

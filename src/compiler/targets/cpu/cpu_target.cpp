@@ -9,6 +9,7 @@
 #include "compiler/passes/vector_variants.hpp"
 #include "compiler/passes/watch_accesses.hpp"
 #include "compiler/targets/cpu/build_loops.hpp"
+#include "compiler/targets/cpu/hoist_checks.hpp"
 #include "compiler/targets/cpu/index_cost.hpp"
 #include "compiler/targets/cpu/parallel_loops.hpp"
 #include "compiler/targets/cpu/run_in_step.hpp"
@@ -55,18 +56,19 @@ public:
     llvm::Function& entry = kernel.is_grid ? build_grid(kernel, optimiser, binary)
                                            : build_loop(kernel, optimiser, binary);
     inline_calls(entry);
-    checks_indices_ = llvm::any_of(kernel.request->analysis.plan.sites, [](const auto& site) {
-      return site.kind == contract::ReportSite::Kind::index;
-    });
+    hoists_checks_ = kernel.request->analysis.plan.watches.empty() &&
+                     llvm::any_of(kernel.request->analysis.plan.sites, [](const auto& site) {
+                       return site.kind == contract::ReportSite::Kind::index;
+                     });
     streams_ = kernel.request->specialisation.tuning.stores == contract::Tuning::Stores::streamed;
     return entry;
   }
 
   void optimise(llvm::Function& entry, Optimiser& optimiser) override {
     optimiser.simplify(entry);
-    // Splits off the part of each loop in which no index can be bad, which can then be vectorised.
-    if (checks_indices_) {
-      optimiser.run(entry, "loop(loop-rotate),irce");
+    if (hoists_checks_) {
+      optimiser.run(entry, "loop(loop-rotate),loop-simplify,lcssa");
+      hoist_checks(entry);
       optimiser.simplify(entry);
     }
     // A loop that holds any vector value, such as a std::complex<float>, is not vectorised.
@@ -171,7 +173,7 @@ private:
 
   std::unique_ptr<llvm::TargetMachine> machine_;
   bool streams_ = false;
-  bool checks_indices_ = false;
+  bool hoists_checks_ = false;
 };
 
 } // namespace
