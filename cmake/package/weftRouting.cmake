@@ -99,7 +99,7 @@ function(_weft_route_compiling target)
   endif()
 
   _weft_flags(${target} COMPILE "${dependencies}" flags)
-  _weft_check_compiling(${target} "${flags}")
+  _weft_check_compiling(${target} "${dependencies}" "${flags}")
   get_property(root GLOBAL PROPERTY WEFT_ROOT)
   get_property(folder TARGET ${target} PROPERTY BINARY_DIR)
   _weft_compiler_options("${folder}" options)

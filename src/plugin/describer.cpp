@@ -103,7 +103,7 @@ Variables Describer::describe(llvm::ArrayRef<const clang::VarDecl*> variables) {
     variable = variable->getMostRecentDecl();
     if (variable->getType()->isArithmeticType() || variable->isConstexpr() ||
         (is_numbered_late(*variable) && namesakes[variable->getName()] > 1) ||
-        context_.getSourceManager().isInSystemHeader(variable->getLocation()))
+        is_standard(*variable))
       continue;
     described.variables.push_back({symbols.getName(variable), number_of(variable->getType())});
   }

@@ -204,7 +204,10 @@ private:
 
     enter_record(record, part);
     const clang::ASTRecordLayout& layout = context_.getASTRecordLayout(&record);
-    if (layout.hasOwnVFPtr()) add(PointerKind::raw, part);
+    if (layout.hasOwnVFPtr()) {
+      add(PointerKind::raw, part);
+      pointers_.at(part.offset).type = "class with a virtual table";
+    }
     for (const clang::CXXBaseSpecifier& specifier : record.bases()) {
       if (specifier.isVirtual()) continue;
       const auto* base = specifier.getType()->getAsCXXRecordDecl();

@@ -30,6 +30,9 @@ Explanation explain(const CapturedPointer& pointer) {
                    ", in a way that a launch cannot copy"),
             "Copy the values that it needs to local variables, and capture those by value. Put "
             "what it indexes in an Array."};
+  if (pointer.type.starts_with("class with a virtual table"))
+    return {concat("it reaches a virtual base or a virtual table, through ", capture(pointer)),
+            "Copy the members that it needs to local variables, and capture those."};
   const std::string what = concat("it indexes host memory, through ", with_type(pointer));
   if (pointer.type.find("weft::") != std::string::npos)
     return {what, "Capture the Arrays themselves, or keep them in a struct or a std::array."};

@@ -15,6 +15,8 @@ namespace {
 
 using contract::HostObject;
 
+constexpr std::uintptr_t page_bytes = 4096;
+
 bool is_on_a_device(const std::byte* address) {
   std::vector<Allocation*> found;
   for (DeviceState& device : known_devices()) device.pool().find(address_of(address), found);
@@ -60,6 +62,12 @@ ExtendedCall HostCopies::copy(const BoundKernel& bound, const KernelCall& call) 
     }
     if (!pointer.is_to_host && is_on_a_device(address) != object.is_on_device)
       return copy(BoundKernel::bind(call, on_device_after(plan, object)), call);
+    // A program may keep a pointer to freed memory, if its kernel will not follow it.
+    if (pointer.kind == contract::PointerKind::raw && !object.use.always_followed)
+      for (const contract::HostPart& part : object.parts) {
+        known_page(address + part.from) = 0;
+        known_page(address + part.from + part.size - 1) = 0;
+      }
     for (const contract::HostPart& part : object.parts) {
       const std::byte* from = address + part.from;
       // It may be from cudaMalloc, or never have been set.
@@ -72,10 +80,13 @@ ExtendedCall HostCopies::copy(const BoundKernel& bound, const KernelCall& call) 
   return extended;
 }
 
+std::uintptr_t& HostCopies::known_page(const std::byte* address) {
+  return readable_pages_.at(address_of(address) / page_bytes % readable_pages_.size());
+}
+
 bool HostCopies::is_readable(const std::byte* address) {
-  constexpr std::uintptr_t page_bytes = 4096;
   const std::uintptr_t page = address_of(address) / page_bytes;
-  std::uintptr_t& known = readable_pages_.at(page % readable_pages_.size());
+  std::uintptr_t& known = known_page(address);
   if (page == 0) return false;
   if (known == page) return true;
   // Linux reads the mask before it refuses the operation, and reports a fault as an error.

@@ -26,6 +26,7 @@ public:
 
 private:
   ExtendedCall copy(const BoundKernel& bound, const KernelCall& call);
+  std::uintptr_t& known_page(const std::byte* address);
   bool is_readable(const std::byte* address);
 
   std::vector<std::byte> closure_;

@@ -24,3 +24,7 @@ if(WEFT_BUILD_EXAMPLES)
 endif()
 weft_add_clean_run(algorithms "" $<TARGET_FILE:weft-faulty> algorithms)
 weft_add_clean_run(algorithms.as-gpu WEFT_CPU_MIMIC=gpu $<TARGET_FILE:weft-faulty> algorithms)
+
+# With AVX-512, the checks in this kernel lead LLVM's SLP vectoriser to a fault that Weft avoids.
+add_test(NAME check.same-results COMMAND weft-group-tests --gtest_filter=SharedLoop.*)
+set_tests_properties(check.same-results PROPERTIES ENVIRONMENT "WEFT_DEVICE=cpu;WEFT_CHECK=bounds")

@@ -71,6 +71,8 @@ TEST(Indices, GuardedOnesAndEndPointersPass) {
   const Outcome outcome = check("guarded");
   EXPECT_TRUE(is_clean(outcome));
   EXPECT_EQ(outcome.out, "101\n");
+  EXPECT_TRUE(is_clean(check("element", 12)));
+  EXPECT_TRUE(finds(check("element", 13), {"index 12 is", "`cells`"}));
 }
 
 TEST(Races, BetweenIterationsAreFoundToTheByte) {

@@ -1,6 +1,8 @@
 // Small programs with one fault each, and their nearest relatives that have none.
 #include <weft/weft.hpp>
 
+#include <algorithm>
+#include <array>
 #include <cstdio>
 #include <map>
 #include <numeric>
@@ -37,6 +39,13 @@ void index_given(Index index) {
   }
 }
 
+void inside_an_element(Index count) {
+  const Array<std::array<double, 3>> cells(12);
+  weft::for_each(count, [=](Index i) {
+    for (double& value : cells[i]) value += 1;
+  });
+}
+
 /// Long rows, whose checks are made once for all their elements.
 void shifted_rows(Index shift) {
   const Array<float, 2> u({40, 1000}, 1.0F);
@@ -53,6 +62,14 @@ void guarded_indices(Index) {
   weft::for_each(n, [=](Index i) {
     y[i] = (i + 1 < n ? x[i + 1] : x[0]) + std::accumulate(&x[i], &x[n], 0) +
            (none.empty() ? 0 : none[i]);
+  });
+  const Array<int> copied(n);
+  const auto offsets = weft::to_device(std::vector<Index>{0, n, n});
+  weft::for_each(2, [=](Index row) {
+    const int* first = &x[offsets[row]];
+    const int* last = &x[offsets[row + 1]];
+    std::copy(first, last, &copied[offsets[row]]);
+    if (first != last) copied[0] = *std::max_element(first, last);
   });
   std::printf("%d\n", y.get(0));
 }
@@ -127,6 +144,14 @@ void written_unseen(Index) {
     *last.data() = static_cast<unsigned char>(value);
     weft::sum(last);
   }
+  struct Flags {
+    unsigned low : 3, high : 9;
+  };
+  const auto flags = Array<Flags>::uninitialized(n);
+  weft::for_each(n, [=](Index i) {
+    flags[i].low = 1;
+    flags[i].high = 2;
+  });
   std::iota(bytes.data(), bytes.data() + 1024, 0);
   weft::for_each(n, [=](Index i) {
     padded[i].tag = static_cast<char>(bytes[i] + bytes[i + 0xa0] + bytes[0xa5 + 256]);
@@ -190,6 +215,7 @@ int main(int count, char** words) {
                                                         {"index", index_given},
                                                         {"guarded", guarded_indices},
                                                         {"rows", shifted_rows},
+                                                        {"element", inside_an_element},
                                                         {"neighbours", neighbours},
                                                         {"counter", counter},
                                                         {"tile", tile},

@@ -212,6 +212,25 @@ TEST(HostValues, OnlyWhatIsReadOfALargeObjectIsCopied) {
       holds(out, [](Index i) { return 1 + (i % 2 == 0 ? i : 100) + i % 6 * (i % 6 + 1) / 2; }));
 }
 
+TEST(HostValues, APointerThatStartsInOneArrayMayWalkTheWholeObject) {
+  const struct Key {
+    int id[2] = {3, 5};
+    int salt = 7;
+  } small;
+  const struct {
+    Key key;
+    char padding[2000] = {};
+    char last[4] = {1, 2, 3, 4};
+  } large;
+  const auto byte = [](const auto& object, Index i) {
+    return reinterpret_cast<const char*>(&object)[sizeof object - 1 - i % 12];
+  };
+  EXPECT_TRUE(matches_host([&](Index i) { return byte(small, i) + 10 * byte(large, i); }));
+  const auto owned = std::make_unique<Key>();
+  EXPECT_TRUE(
+      matches_host([&](Index i) { return std::accumulate(owned->id, owned->id + i % 3, 0); }));
+}
+
 int knob = 1;
 const int computed_at_start = defined_elsewhere(21);
 Settings global_settings;

@@ -239,11 +239,27 @@ TEST(Refusal, APointerToAnObjectThatIsNullOrUnreadable) {
   // As memory from cudaMalloc is, to the host.
   void* closed = mmap(nullptr, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   EXPECT_TRUE(refused(read(static_cast<Point*>(closed)), out, {"point", "Array::borrow"}));
+
+  const auto read_if = [&](bool wanted) {
+    return [=, point = static_cast<Point*>(closed)](Index i) {
+      out[i] = wanted ? point->coordinates[1] : 0;
+    };
+  };
+  mprotect(closed, 4096, PROT_READ);
+  weft::for_each(size, read_if(true));
+  mprotect(closed, 4096, PROT_NONE);
+  EXPECT_TRUE(refused(read_if(false), out, {"point", "Make it null"}));
   munmap(closed, 4096);
 }
 
 TEST(Refusal, WhatACopyCannotStandInFor) {
   const Array<int> out(size);
+  const struct Diamond : virtual Point {
+    Diamond() : Point{} {}
+  } diamond;
+  const Diamond& unknown = diamond;
+  EXPECT_TRUE(refused([&out, &it = unknown](Index i) { out[i] = it.coordinates[0]; }, out,
+                      {"virtual base"}));
   const std::atomic<int> stop{0};
   EXPECT_TRUE(refused([&](Index i) { out[i] = stop.load(); }, out, {"atomic", "stop"}));
   static std::array<char, 2 << 20> table;

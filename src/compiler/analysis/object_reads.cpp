@@ -26,17 +26,43 @@ public:
       : roots_(roots), pointer_(pointer), layout_(layout),
         object_{.closure_size = layout.size, .pointers = layout.pointers, .tables = layout.tables},
         provenance_(body, object_, roots.values(), layout.origin), post_dominators_(body) {
+    bool strays = false;
     for (llvm::Instruction& instruction : llvm::instructions(body)) {
-      if (pointer.kind == PointerKind::raw && instruction.getType()->isPointerTy())
-        reads.is_indexed |= leaves_object(instruction);
+      if (instruction.getType()->isPointerTy()) {
+        reads.is_indexed |= may_be_to_array() && leaves_object(instruction);
+        strays |= may_leave_table(instruction);
+      }
       for (const Access& access : accesses_of(instruction))
         if (provenance_.of(access).has(Object::Kind::closure)) add(instruction, access);
     }
+    if (strays && reads.spread.size != 0) reads.spread = {0, layout.size};
   }
 
   ObjectReads reads;
 
 private:
+  /// A smart pointer owns one object.
+  bool may_be_to_array() const {
+    return pointer_.kind == PointerKind::raw && !pointer_.type.starts_with("std::unique_ptr<") &&
+           !pointer_.type.starts_with("std::shared_ptr<") &&
+           !pointer_.type.starts_with("std::reference_wrapper<");
+  }
+
+  /// Whether a pointer that starts in one built-in array may go on to other members. C++ allows
+  /// that for bytes, and programs do it with the numbers of small structs too.
+  bool may_leave_table(const llvm::Instruction& instruction) const {
+    constexpr std::uint32_t small_bytes = 1024;
+    const auto* step = llvm::dyn_cast<llvm::GetElementPtrInst>(&instruction);
+    if (!llvm::isa<llvm::PHINode>(instruction) &&
+        (step == nullptr || !step->hasIndices() || llvm::isa<llvm::Constant>(step->getOperand(1))))
+      return false;
+    return llvm::any_of(provenance_.of(&instruction), [&](const Place& place) {
+      return place.object.kind == Object::Kind::closure && !place.offsets.is_exact() &&
+             (layout_.size <= small_bytes ||
+              (place.offsets.stride == 1 && layout_.size <= max_host_bytes));
+    });
+  }
+
   /// Whether it does to a raw pointer what only one to an array allows.
   bool leaves_object(const llvm::Instruction& instruction) const {
     for (const auto& [object, offsets] : provenance_.of(&instruction))
@@ -78,15 +104,15 @@ private:
     if (offsets.is_exact()) {
       low = offsets.offset;
       high = size ? low + static_cast<std::int64_t>(*size) : layout_.size;
-      reads.is_indexed |= !size && pointer_.kind == PointerKind::raw;
+      reads.is_indexed |= !size && may_be_to_array();
     } else if (low < 0) {
       low = 0;
       high = layout_.size;
       reads.leaves_tables = true;
-      reads.is_indexed |= pointer_.kind == PointerKind::raw || offsets.stride >= layout_.size;
+      reads.is_indexed |= may_be_to_array() || offsets.stride >= layout_.size;
     }
     if (low < 0 || high < low || high > layout_.size) {
-      reads.is_indexed |= pointer_.kind == PointerKind::raw;
+      reads.is_indexed |= may_be_to_array();
       return object_to(instruction, "it reads host memory beyond the object " + through(),
                        "Capture a reference to the whole object, by its own type.");
     }

@@ -9,6 +9,9 @@
 
 namespace weft::detail::compiler {
 
+/// The most that a launch copies from the host, beyond its closure.
+inline constexpr std::uint32_t max_host_bytes = 1 << 20;
+
 /// The values in a kernel that are loads of one captured pointer.
 class Roots {
 public:

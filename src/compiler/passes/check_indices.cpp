@@ -5,6 +5,7 @@
 #include "compiler/refusal.hpp"
 #include "contract/report.hpp"
 
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/MDBuilder.h>
 
@@ -14,8 +15,8 @@ namespace weft::detail::compiler {
 
 namespace {
 
-/// A mark takes the element's address, and then the words of a `contract::BadIndex`.
-constexpr unsigned first_word = 1;
+/// A mark takes the element's address and size, and then the words of a `contract::BadIndex`.
+constexpr unsigned first_word = 2;
 
 std::vector<llvm::CallBase*> calls_in(llvm::Function& function, llvm::StringRef name) {
   std::vector<llvm::CallBase*> calls;
@@ -24,24 +25,44 @@ std::vector<llvm::CallBase*> calls_in(llvm::Function& function, llvm::StringRef 
   return calls;
 }
 
-/// Whether the element itself may be read or written, rather than what lies before it.
-bool is_accessed(llvm::Value& address, llvm::SmallPtrSetImpl<llvm::Value*>& seen) {
-  return seen.insert(&address).second && llvm::any_of(address.uses(), [&](llvm::Use& use) {
-           auto* user = llvm::dyn_cast<llvm::Instruction>(use.getUser());
-           if (user == nullptr) return false;
-           llvm::APInt distance(64, 0);
-           if (const auto* step = llvm::dyn_cast<llvm::GetElementPtrInst>(user))
-             return step->accumulateConstantOffset(user->getDataLayout(), distance) &&
-                    distance.isNonNegative() && is_accessed(*user, seen);
-           // A loop from `&x[first]` to `&x[last]` may have no turns.
-           if (const auto* phi = llvm::dyn_cast<llvm::PHINode>(user);
-               phi != nullptr && llvm::any_of(phi->users(), llvm::IsaPred<llvm::ICmpInst>))
-             return false;
-           if (llvm::isa<llvm::PHINode, llvm::SelectInst>(user)) return is_accessed(*user, seen);
-           return llvm::any_of(accesses_of(*user),
-                               [&](const Access& access) { return access.address == &use; });
-         });
-}
+/// What becomes of an element's address, which may only be meant as the end of a row.
+struct Uses {
+  Uses(llvm::CallBase& call, const llvm::DominatorTree& dominators) : mark(&call) {
+    follow(*call.getArgOperand(0), true, dominators);
+  }
+
+  llvm::CallBase* mark;
+  bool is_sure = false;      ///< The element itself is accessed.
+  std::vector<Access> later; ///< Accesses that may be to it.
+
+private:
+  void follow(llvm::Value& address, bool is_at_element, const llvm::DominatorTree& dominators) {
+    if (!llvm::isa<llvm::Instruction>(address) || !seen_.insert(&address).second) return;
+    for (llvm::Use& use : address.uses()) {
+      auto& user = *llvm::cast<llvm::Instruction>(use.getUser());
+      llvm::APInt distance(64, 0);
+      if (const auto* step = llvm::dyn_cast<llvm::GetElementPtrInst>(&user))
+        follow(user,
+               is_at_element && step->accumulateConstantOffset(user.getDataLayout(), distance) &&
+                   distance.isNonNegative(),
+               dominators);
+      // As in `flag ? x[i] : y[i]`, where no later place is sure to have passed the mark.
+      if (llvm::isa<llvm::PHINode, llvm::SelectInst>(user))
+        follow(user, is_at_element && !dominators.dominates(mark, &user), dominators);
+      for (const Access& access : accesses_of(user)) {
+        if (access.address != &use || !access.size) continue;
+        const bool follows_mark = dominators.dominates(mark, &user);
+        is_sure |=
+            is_at_element &&
+            user.getParent() == (follows_mark ? mark->getParent()
+                                              : llvm::cast<llvm::Instruction>(address).getParent());
+        if (follows_mark) later.push_back(access);
+      }
+    }
+  }
+
+  llvm::SmallPtrSet<llvm::Value*, 8> seen_;
+};
 
 /// One for each rank, which all of that rank's checks branch to.
 struct FailingBlock {
@@ -80,26 +101,36 @@ struct FailingBlock {
 };
 
 /// A branch for each dimension, so that those of outer loops can be taken out of the inner one.
-void lower(llvm::CallBase& mark, std::uint32_t site, bool may_be_end, FailingBlock& failing) {
-  llvm::IRBuilder<> builder(&mark);
-  llvm::SmallVector<llvm::Value*> words(llvm::drop_begin(mark.args(), first_word));
+void lower(const Uses& uses, std::uint32_t site, FailingBlock& failing) {
+  llvm::IRBuilder<> builder(uses.mark);
+  llvm::SmallVector<llvm::Value*> words(llvm::drop_begin(uses.mark->args(), first_word));
   words[0] = builder.CreatePtrToInt(words[0], builder.getInt64Ty());
-  for (std::size_t index = 1; index < words.size(); index += 2) {
-    builder.SetInsertPoint(&mark);
-    llvm::Value* inside =
-        builder.CreateICmp(may_be_end ? llvm::CmpInst::ICMP_ULE : llvm::CmpInst::ICMP_ULT,
-                           words[index], words[index + 1]);
-    llvm::BasicBlock* before = mark.getParent();
-    llvm::BasicBlock* after = before->splitBasicBlock(&mark);
+  const auto require = [&](llvm::Value* condition) {
+    llvm::BasicBlock* before = builder.GetInsertBlock();
+    llvm::BasicBlock* after = before->splitBasicBlock(builder.GetInsertPoint());
     before->getTerminator()->eraseFromParent();
-    builder.SetInsertPoint(before);
-    builder.CreateCondBr(inside, after, failing.start,
-                         llvm::MDBuilder(mark.getContext()).createLikelyBranchWeights());
+    llvm::IRBuilder<>(before).CreateCondBr(
+        condition, after, failing.start,
+        llvm::MDBuilder(builder.getContext()).createLikelyBranchWeights());
     failing.site->addIncoming(builder.getInt32(site), before);
     for (const auto [phi, word] : llvm::zip_equal(failing.words, words))
       phi->addIncoming(word, before);
+    builder.SetInsertPoint(&after->front());
+  };
+  llvm::Value* inside = builder.getTrue();
+  for (std::size_t index = 1; index < words.size(); index += 2) {
+    llvm::Value* below = builder.CreateICmpULT(words[index], words[index + 1]);
+    require(uses.is_sure ? below : builder.CreateICmpULE(words[index], words[index + 1]));
+    inside = builder.CreateAnd(below, inside);
   }
-  replace(mark, nullptr);
+  for (const Access& access :
+       uses.is_sure ? llvm::ArrayRef<Access>() : llvm::ArrayRef(uses.later)) {
+    builder.SetInsertPoint(llvm::cast<llvm::Instruction>(access.address->getUser()));
+    llvm::Value* distance = builder.CreatePtrDiff(builder.getInt8Ty(), access.address->get(),
+                                                  uses.mark->getArgOperand(0));
+    require(builder.CreateOr(inside, builder.CreateICmpUGE(distance, uses.mark->getArgOperand(1))));
+  }
+  replace(*uses.mark, nullptr);
 }
 
 } // namespace
@@ -111,7 +142,8 @@ void mark_indices(llvm::Module& module) {
   for (llvm::Function& function : module) {
     const std::vector<llvm::CallBase*> steps = calls_in(function, intrinsic::step);
     if (steps.empty() || steps.size() > contract::BadIndex::max_rank) continue;
-    llvm::SmallVector<llvm::Value*> arguments{steps.back(), steps.front()->getArgOperand(0)};
+    llvm::SmallVector<llvm::Value*> arguments{steps.back(), steps.back()->getArgOperand(4),
+                                              steps.front()->getArgOperand(0)};
     for (llvm::CallBase* step : steps)
       arguments.append({step->getArgOperand(1), step->getArgOperand(2)});
     builder.SetInsertPoint(steps.back()->getNextNode());
@@ -124,16 +156,19 @@ void check_indices(llvm::Function& body, const contract::Description& descriptio
                    std::vector<contract::ReportSite>& sites) {
   const Provenance provenance(body, description);
   std::map<unsigned, FailingBlock> by_rank;
-  for (llvm::CallBase* mark : calls_in(body, intrinsic::index)) {
+  const llvm::DominatorTree dominators(body);
+  std::vector<Uses> marks;
+  for (llvm::CallBase* mark : calls_in(body, intrinsic::index))
+    marks.emplace_back(*mark, dominators);
+  for (const Uses& uses : marks) {
+    const llvm::CallBase* mark = uses.mark;
     const unsigned words = mark->arg_size() - first_word;
     sites.push_back(
         {.text = captures_among(provenance.of(mark->getArgOperand(first_word)), description),
          .place = place_of(*mark),
          .kind = contract::ReportSite::Kind::index,
          .rank = static_cast<std::uint8_t>(words / 2)});
-    llvm::SmallPtrSet<llvm::Value*, 8> seen;
-    lower(*mark, static_cast<std::uint32_t>(sites.size() - 1),
-          !is_accessed(*mark->getArgOperand(0), seen),
+    lower(uses, static_cast<std::uint32_t>(sites.size() - 1),
           by_rank.try_emplace(words, body, words).first->second);
   }
 }

@@ -9,9 +9,6 @@
 
 namespace weft::detail::compiler {
 
-/// The most that a launch copies from the host, beyond its closure.
-inline constexpr std::uint32_t max_host_bytes = 1 << 20;
-
 /// Makes a kernel read copies, at the end of its closure, in place of global variables and of the
 /// objects behind `this`, references and pointers. Only the addresses of reads change: a pointer
 /// that is compared or stored keeps its value.

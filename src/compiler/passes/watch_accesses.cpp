@@ -39,6 +39,20 @@ bool only_moves(const llvm::Instruction& instruction) {
                                      llvm::SIToFPInst, llvm::UIToFPInst, llvm::GetElementPtrInst>);
 }
 
+/// Whether it is read only to keep the neighbours of a bit-field that is being written.
+bool is_written_back(const llvm::Instruction& instruction) {
+  const llvm::Value* address = llvm::getLoadStorePointerOperand(&instruction);
+  if (!instruction.hasOneUser() || instruction.user_back()->getOpcode() != llvm::Instruction::And)
+    return false;
+  // Several fields may be set before the one store.
+  const llvm::Instruction* value = instruction.user_back();
+  while (value->isBitwiseLogicOp() && value->hasOneUser()) value = value->user_back();
+  return llvm::getLoadStorePointerOperand(value) == address ||
+         llvm::any_of(value->users(), [&](const llvm::User* user) {
+           return llvm::getLoadStorePointerOperand(user) == address;
+         });
+}
+
 class Marker {
 public:
   Marker(llvm::Function& body, const contract::Description& description,
@@ -70,6 +84,7 @@ private:
       if (place.object.kind == Kind::captured && only_moves(instruction))
         watch.may_be_padding |=
             access.size != description_.pointers[place.object.number].element_size;
+    watch.may_be_padding |= llvm::isa<llvm::LoadInst>(instruction) && is_written_back(instruction);
     mark(instruction, std::move(watch), &access);
   }
 

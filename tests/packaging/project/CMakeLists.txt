@@ -16,7 +16,7 @@ set_target_properties(physics PROPERTIES WEFT_KERNELS ON)
 
 add_library(solver STATIC solver.cpp)
 target_link_libraries(solver PRIVATE OpenMP::OpenMP_CXX physics $<BUILD_INTERFACE:weft::weft>)
-target_precompile_headers(solver PRIVATE <weft/for_each.hpp>)
+target_precompile_headers(solver PRIVATE settings.hpp <weft/for_each.hpp>)
 
 add_executable(app main.cpp)
 target_link_libraries(app PRIVATE OpenMP::OpenMP_CXX host solver)

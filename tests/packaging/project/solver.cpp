@@ -1,5 +1,6 @@
 // OpenMP and a kernel in one file.
 #include "sample.hpp"
+#include "settings.hpp"
 
 #include <weft/weft.hpp>
 
@@ -18,6 +19,7 @@ std::string run_solver() {
   speed += 6;
 #endif
   const weft::Array<double> x(1);
-  weft::for_each(1, [&](weft::Index i) { x[i] = energy(speed); });
+  settings = std::make_unique<Settings>(Settings{speed});
+  weft::for_each(1, [&](weft::Index i) { x[i] = energy(settings->speed); });
   return compiler + std::to_string(static_cast<int>(x.get(0)));
 }

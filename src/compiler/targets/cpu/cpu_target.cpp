@@ -78,12 +78,16 @@ public:
     offer_vector_variants(entry);
     optimiser.run(entry, "loop-vectorize");
     expand_vector_variants(entry);
+    // LLVM's SLP vectoriser moves stores past the gathers that it makes from a variable's memory.
+    entry.addFnAttr("target-features",
+                    machine_->getTargetFeatureString().str() + ",+prefer-no-gather");
     optimiser.run(entry, "infer-alignment,loop-load-elim,instcombine<no-verify-fixpoint>,"
                          "simplifycfg<switch-to-lookup;no-keep-loops;hoist-common-insts;"
                          "sink-common-insts>,slp-vectorizer,vector-combine,"
                          "instcombine<no-verify-fixpoint>,loop-unroll<O3>,sroa<preserve-cfg>,"
                          "infer-alignment,instcombine<no-verify-fixpoint>,loop-mssa(licm),"
                          "instsimplify,div-rem-pairs,simplifycfg");
+    entry.removeFnAttr("target-features");
     if (streams_) stream_stores(entry, optimiser);
   }
 
