@@ -29,7 +29,7 @@ struct Lane {
 
 inline constexpr int wide_group = 256;
 
-/// OpenCL on a CPU is one of those. PoCL also gets some branches between barriers wrong.
+/// OpenCL on a CPU is one of those.
 inline bool runs_items_in_turn(Device device) {
   const DeviceInfo& info = device.info();
   if (info.kind == DeviceKind::software) return info.backend == "opencl";

@@ -162,6 +162,21 @@ TEST(Barrier, AFailedItemEndsItsGroupWithItsOwnMessage) {
   EXPECT_TRUE(holds_only(out, 64));
 }
 
+TEST(Barrier, OneItemActsAfterItThoughTheWholeGroupCouldHaveSkippedIt) {
+  for (const int stopped : {0, 1}) {
+    const Array<int> stop(1, stopped);
+    const Array<int> totals(3);
+    weft::launch(Grid<1>{.groups = 2, .group_size = 64}, [=](Item<1> it) {
+      if (stop[0] != 0) return;
+      const int total = it.group_reduce(1, std::plus<>{});
+      if (it.local_id() != 0) return;
+      totals[it.group_id()] += total;
+      if (it.group_id() == 1) totals[2] += 1;
+    });
+    EXPECT_TRUE(holds(totals, stopped == 0 ? std::vector{64, 64, 1} : std::vector{0, 0, 0}));
+  }
+}
+
 TEST(Barrier, TheCpuReportsItemsThatDoNotAllArrive) {
   if (!on_cpu()) GTEST_SKIP() << "skipped: only the CPU checks that items arrive";
   const Array<int> out(256);

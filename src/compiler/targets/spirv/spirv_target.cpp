@@ -15,6 +15,7 @@
 #include "compiler/targets/spirv/legalise/expand_block_moves.hpp"
 #include "compiler/targets/spirv/legalise/expand_intrinsics.hpp"
 #include "compiler/targets/spirv/legalise/expand_wide_integers.hpp"
+#include "compiler/targets/spirv/legalise/join_after_barriers.hpp"
 #include "compiler/targets/spirv/legalise/resolve_pointers.hpp"
 #include "compiler/targets/spirv/lower_groups.hpp"
 
@@ -88,6 +89,7 @@ private:
     expand_wide_integers(entry);
     optimiser.run(entry, "lower-switch,adce,break-crit-edges,fix-irreducible");
     llvm::removeUnreachableBlocks(entry);
+    if (spec_.has(contract::items_in_loops)) join_after_barriers(entry);
   }
 
   const Threads& threads() const override { return built_ins_; }
