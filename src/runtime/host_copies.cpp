@@ -53,6 +53,9 @@ ExtendedCall HostCopies::copy(const BoundKernel& bound, const KernelCall& call) 
     const contract::CapturedPointer& pointer = description.pointers[object.use.pointer];
     const std::byte* address = nullptr;
     std::memcpy(&address, closure + pointer.offset, sizeof address);
+    if ((!pointer.is_to_host && address != nullptr && is_on_a_device(address)) !=
+        object.is_on_device)
+      return copy(BoundKernel::bind(call, on_device_after(plan, object)), call);
     if (address == nullptr) {
       // Only the first is to blame: those in its copy are null because it is.
       if (object.use.always_followed && extended.missing == nullptr) extended.missing = &object.use;
@@ -60,8 +63,6 @@ ExtendedCall HostCopies::copy(const BoundKernel& bound, const KernelCall& call) 
         std::memset(closure + part.to, 0, part.size);
       continue;
     }
-    if (!pointer.is_to_host && is_on_a_device(address) != object.is_on_device)
-      return copy(BoundKernel::bind(call, on_device_after(plan, object)), call);
     // A program may keep a pointer to freed memory, if its kernel will not follow it.
     if (pointer.kind == contract::PointerKind::raw && !object.use.always_followed)
       for (const contract::HostPart& part : object.parts) {

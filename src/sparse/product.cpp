@@ -75,8 +75,9 @@ Index first_out_of_range(const Indices& indices, Index limit) {
 
 template <class T> Totals<T> start_totals(const Lane& lane, const Array<T>& terms, Index count) {
   const Array<T> totals = lane.vector<T>(count);
-  launch_groups(lane.stream, count, "sparse: totals", [=](Item<1> item) {
-    const Index each = terms.size() / item.group_count();
+  launch_groups(lane.stream, count, "sparse: totals", [=, stopped = lane.stopped](Item<1> item) {
+    // Once the solve has stopped, nothing writes the terms.
+    const Index each = stopped[0] != 0 ? 0 : terms.size() / item.group_count();
     const Index first = item.group_id() * each;
     const auto [sum] =
         Part{item, first, first + each}.sum([&](Index i) { return std::array{terms[i]}; });

@@ -191,7 +191,9 @@ TEST_F(FromGit, FetchContentBuildsWeftInsideAGccProjectAndInstallsItsRunTime) {
   // The files as they are now, committed or not.
   const Arguments git{"git",
                       "--git-dir=" + path("weft.git"),
-                      "--work-tree=" WEFT_SOURCE_DIR,
+                      "-C",
+                      WEFT_SOURCE_DIR,
+                      "--work-tree=.",
                       "-c",
                       "user.name=test",
                       "-c",
