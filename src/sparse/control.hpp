@@ -85,8 +85,7 @@ template <class T> struct Control {
     if (is_accepted == 0)
       return end(stop == Stop::diverged ? Reason::diverged : Reason::not_finite);
     true_norm = norm;
-    const T target = std::max(rtol * rhs_norm, atol / unit);
-    if (norm <= target) return end(Reason::converged);
+    if (norm <= target()) return end(Reason::converged);
     if (stop == Stop::indefinite) return end(Reason::indefinite);
     if (iterations >= max_iterations) return end(Reason::max_iterations);
 
@@ -96,12 +95,21 @@ template <class T> struct Control {
     best_norm = std::min(best_norm, norm);
     if (setbacks >= 3 || (stop != Stop::running && steps_in_cycle() == 0))
       return end(reason_for(stop));
-    goal = std::max(target, norm * epsilon);
+    goal = std::max(target(), norm * epsilon);
     cycle_start = iterations;
     stop = Stop::running;
   }
 
+  /// Takes convergence back if the residual's own rounding error is far beyond the target.
+  void doubt(T rounding) {
+    if (rounding <= std::max(4 * target(), 1024 * epsilon * rhs_norm)) return;
+    true_norm = std::min(std::numeric_limits<T>::max(), rounding);
+    end(Reason::stagnated);
+  }
+
 private:
+  T target() const { return std::max(rtol * rhs_norm, atol / unit); }
+
   void end(Reason why) {
     reason = why;
     is_over = 1;

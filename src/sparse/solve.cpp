@@ -71,12 +71,19 @@ public:
     if (keeps_history()) history_.push_back(relative(known_.true_norm));
 
     std::unique_ptr<Krylov<T>> method;
+    const T first_norm = known_.true_norm;
     bool has_moved = false;
     while (known_.is_over == 0) {
       if (!method) method = make_method(space_);
       run_cycle(*method);
       judge();
       has_moved = has_moved || known_.is_accepted != 0;
+    }
+    if (has_moved && known_.reason == Reason::converged) doubt_convergence();
+    // CG's last iterate may have the larger residual, and still the smaller error.
+    if (known_.true_norm > first_norm && known_.reason != Reason::max_iterations) {
+      has_moved = false;
+      known_.true_norm = first_norm;
     }
     if (has_moved)
       sweep(space_.open, x.size(), "solve: store",
@@ -145,6 +152,28 @@ private:
     mailbox_.post();
     hear();
     if (known_.is_accepted != 0) std::swap(solution_, candidate_);
+  }
+
+  /// A singular matrix can give an `x` so large that its residual is only rounding, and may come
+  /// out as 0. With its elements weighted at random nothing cancels, which shows the size of that
+  /// rounding.
+  void doubt_convergence() {
+    const Lane& lane = space_.open;
+    const Array<Control<T>> control = space_.control;
+    sweep(lane, rhs_.size(), "solve: stir", [x = solution_, stirred = candidate_](Index i) {
+      constexpr std::uint32_t golden = 0x9e37'79b9;
+      const auto weight = static_cast<std::int32_t>(golden * static_cast<std::uint32_t>(i + 1));
+      stirred[i] = x[i] * (static_cast<T>(weight) * T{0x1p-31});
+    });
+    space_.problem.multiply(lane, candidate_, residual_);
+    const auto squares = [terms = residual_](Index i) {
+      const T rounding = terms[i] * Control<T>::epsilon;
+      return std::array{rounding * rounding};
+    };
+    conclude(lane, sum_up(lane, rhs_.size(), "solve: rounding", squares), "solve: doubt",
+             [=](const std::array<T, 1>& sums) { control[0].doubt(std::sqrt(sums[0])); });
+    mailbox_.post();
+    hear();
   }
 
   void run_cycle(Krylov<T>& method) {

@@ -164,9 +164,9 @@ TEST_F(Packaged, MpicxxSanitizersAndCoverageReachThoseTargets) {
 TEST_F(Packaged, WhatCannotWorkIsSaidAtConfigureTime) {
   write("CMakeLists.txt", from_docs("building/cmake.cmake") + R"(
     target_compile_options(app PRIVATE -fno-weak "$<$<CXX_COMPILER_ID:NVHPC>:-a;-fforeign>")
-    add_library(debug INTERFACE)
-    target_compile_definitions(debug INTERFACE _GLIBCXX_DEBUG)
-    target_link_libraries(app PRIVATE debug)
+    add_library(checked INTERFACE)
+    target_compile_definitions(checked INTERFACE _GLIBCXX_DEBUG)
+    target_link_libraries(app PRIVATE checked)
     target_link_options(app PRIVATE -static))");
   const Outcome flags = configure(path(""), {"-GNinja", "-DCMAKE_PREFIX_PATH=" + prefix()});
   EXPECT_FALSE(flags.succeeded());

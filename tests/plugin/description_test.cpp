@@ -94,7 +94,8 @@ TEST(Description, NamesPointersAsTheUserWouldWriteThem) {
                                                 "8 raw weights: std::vector<double>",
                                                 "16 raw weights: std::vector<double>",
                                                 "32 raw label: std::basic_string_view<char>"));
-  EXPECT_THAT(pointers(kernels[2]), ElementsAre("0 raw shape: Shape", "8 raw shape.shared: int *"));
+  EXPECT_THAT(pointers(kernels[2]),
+              ElementsAre("0 raw shape: class with a virtual table", "8 raw shape.shared: int *"));
   EXPECT_THAT(pointers(kernels[3]), ElementsAre("0 raw inner.p: int *"));
 }
 

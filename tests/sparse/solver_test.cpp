@@ -125,6 +125,11 @@ TEST(Solver, SolvesASingularSystemOnlyIfItHasASolution) {
     EXPECT_TRUE(solve(a, a.times(rough_vector(256)), options).report.converged);
     EXPECT_FALSE(solve(a, std::vector(256, 1.0), options).report.converged);
     EXPECT_FALSE(solve(dense({{1, 0}, {0, 0}}), {1, 1}, options).report.converged);
+    // Here x can grow until its residual rounds to zero.
+    const Report rounded =
+        solve(dense({{1, 2, 3}, {4, 5, 6}, {7, 8, 9}}), {1, 0, 0}, options).report;
+    EXPECT_FALSE(rounded.converged);
+    EXPECT_TRUE(rounded.residual <= 1 || rounded.reason == Reason::max_iterations);
     EXPECT_EQ(solve(dense({{0}}), {1}, options).report.reason, Reason::breakdown);
   });
 }

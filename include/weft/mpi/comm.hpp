@@ -5,6 +5,10 @@
 #include <weft/mpi/message.hpp>
 #include <weft/mpi/request.hpp>
 
+#if !__has_include(<mpi.h>)
+#error                                                                                             \
+    "Build this file with MPI's flags, as in: OMPI_CXX=weft-c++ mpicxx. In CMake, link weft::mpi."
+#endif
 #include <mpi.h>
 
 #include <memory>
