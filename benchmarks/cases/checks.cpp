@@ -50,6 +50,7 @@ std::array<Timing, kernel_names.size()> ask(const Session& session, Index size,
 
 void measure(const Session& session, const std::string& name, Index size) {
   std::vector<Figure> figures;
+  figures.reserve(kernel_names.size());
   for (const char* kernel : kernel_names)
     figures.push_back({.name = name + "/" + kernel,
                        .elements = size,

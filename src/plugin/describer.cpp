@@ -85,6 +85,7 @@ contract::Description Describer::describe(const clang::CXXRecordDecl& closure) {
       .tables = std::move(walked.tables)};
 
   std::vector<std::uint32_t*> targets;
+  targets.reserve(description.pointers.size());
   for (contract::CapturedPointer& pointer : description.pointers)
     targets.push_back(&pointer.target);
   description.layouts =
@@ -108,6 +109,7 @@ Variables Describer::describe(llvm::ArrayRef<const clang::VarDecl*> variables) {
     described.variables.push_back({symbols.getName(variable), number_of(variable->getType())});
   }
   std::vector<std::uint32_t*> targets;
+  targets.reserve(described.variables.size());
   for (Variables::Variable& variable : described.variables) targets.push_back(&variable.layout);
   described.layouts =
       select_layouts(targets, [&](std::uint32_t number) -> auto& { return layout(number); });

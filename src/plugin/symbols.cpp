@@ -84,6 +84,7 @@ public:
 
   LinkedCode finish() {
     std::vector<std::uint32_t*> targets;
+    targets.reserve(listed.code.symbols.size());
     for (Symbol& symbol : listed.code.symbols) targets.push_back(&symbol.layout);
     listed.code.layouts = select_layouts(targets, [&](std::uint32_t number) -> auto& {
       const std::size_t described = variables_.layouts.size();

@@ -55,7 +55,8 @@ TEST_F(Libraries, AnArchiveGivesWhatOnlyAKernelCallsUnderEachLinkerAndAfterStrip
   const std::string outer =
       made("outer.o", {"-c", "-O2", "-ffunction-sections", path("outer.cpp")});
   const std::string inner = made("inner.o", {"-xc++", "-c", "-g", "-DVALUE=10", path("inner.cpp")});
-  ASSERT_THAT(tool::capture({{WEFT_LLVM_TOOLS "/llvm-ar", "rc", path("both.a"), outer, inner}}),
+  ASSERT_THAT(tool::capture({{std::string(WEFT_LLVM_TOOLS) + "/llvm-ar", "rc", path("both.a"),
+                              outer, inner}}),
               SucceedsQuietly());
   const std::string main =
       made("main.o", {"-c", "-DENTRY=main", "-DONLY_KERNELS_CALL_IT", "-w", path("caller.cpp")});

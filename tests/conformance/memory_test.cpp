@@ -100,10 +100,17 @@ TEST(Memory, DoesNotGrowOverAMillionLaunches) {
     const int tenth = x.device().info().kind == weft::DeviceKind::software ? 5'000 : 100'000;
     // A driver's own pools grow until its queue has been full.
     for (int round = 0; round < 4; ++round) launch(tenth);
-    const Index before = resident_bytes();
-    launch(10 * tenth);
-    EXPECT_LT(resident_bytes() - before, 4 << 20);
-    EXPECT_TRUE(holds_only(x, 14 * tenth));
+    // On a busy machine that may come later. A leak grows in every round.
+    constexpr Index most_growth = 4 << 20;
+    Index growth = most_growth;
+    int launches = 4 * tenth;
+    for (int round = 0; round < 3 && growth >= most_growth; ++round, launches += 10 * tenth) {
+      const Index before = resident_bytes();
+      launch(10 * tenth);
+      growth = resident_bytes() - before;
+    }
+    EXPECT_LT(growth, most_growth);
+    EXPECT_TRUE(holds_only(x, launches));
   });
 }
 

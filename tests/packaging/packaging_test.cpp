@@ -214,12 +214,12 @@ TEST_F(FromGit, FetchContentBuildsWeftInsideAGccProjectAndInstallsItsRunTime) {
   environment["CMAKE_PREFIX_PATH"] = WEFT_PREFIX_PATH;
   environment["CMAKE_BUILD_PARALLEL_LEVEL"] = "2";
   // Weft is built without optimisation, only to be quick.
-  ASSERT_THAT(
-      configure(path(""), {"-GNinja", "-DWEFT_URL=file://" + path("weft.git"),
-                           "-DWEFT_CLANG=" + tool::require_clang().string(),
-                           "-DWEFT_BUILD_TYPE=None", "-DCMAKE_INSTALL_RPATH=$ORIGIN/../lib",
-                           "-DWEFT_CMAKE_OPTIONS=-DWEFT_WITH_MPI=OFF;-DWEFT_LIBCLC=" WEFT_LIBCLC}),
-      Succeeds());
+  ASSERT_THAT(configure(path(""), {"-GNinja", "-DWEFT_URL=file://" + path("weft.git"),
+                                   "-DWEFT_CLANG=" + tool::require_clang().string(),
+                                   "-DWEFT_BUILD_TYPE=None", "-DCMAKE_INSTALL_RPATH=$ORIGIN/../lib",
+                                   "-DWEFT_CMAKE_OPTIONS=-DWEFT_WITH_MPI=OFF;-DWEFT_LIBCLC=" +
+                                       std::string(WEFT_LIBCLC)}),
+              Succeeds());
   ASSERT_THAT(make(), Succeeds());
   expect_main_job("build/app");
   EXPECT_THAT(make().out, Not(HasSubstr("Building CXX")));

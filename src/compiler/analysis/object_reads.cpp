@@ -134,7 +134,7 @@ private:
     std::string rest;
     for (const contract::Member& member : layout_.members)
       if (member.offset <= offsets.offset && !member.name.empty()) rest = "." + member.name;
-    const std::string name = "`" + name_within(pointer_, rest) + "`";
+    std::string name = "`" + name_within(pointer_, rest) + "`";
     if (pointer_.is_global) return "the global variable " + name;
     if (pointer_.kind == PointerKind::raw) return name;
     return name +
