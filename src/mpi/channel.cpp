@@ -1,8 +1,6 @@
 /// Operations on arrays: pack, post, wait and unpack, each in its turn on a stream.
 #include "mpi/channel.hpp"
 
-#include <limits>
-
 namespace weft::mpi::detail {
 namespace {
 
@@ -25,15 +23,44 @@ void release_after(Operation& operation, bool will_wait, const std::function<voi
   Engine::started().release(operation, will_wait);
 }
 
-void check_payload(const Stream& stream, const Payload& payload) {
-  if (payload.bytes > std::numeric_limits<int>::max())
-    refuse("a message has ", payload.bytes, " bytes, but MPI takes less than 2 GiB. Send slices.");
-  if (payload.move && payload.bytes != 0 && payload.device != stream.device())
-    refuse("an array on ", payload.device.id(), " cannot be sent or received by a stream on ",
-           stream.device().id(), ". Use a stream on its device.");
+void check_not_capturing(const char* what, bool suits_nccl) {
+  if (weft::detail::is_capturing())
+    refuse(what,
+           " goes through MPI, and so cannot be captured in a graph. Queue it between the "
+           "graph's launches",
+           suits_nccl ? ", or see with WEFT_MPI_TRANSPORT=nccl why NCCL is not used." : ".");
 }
 
-Index padded(Index bytes) { return (bytes + 63) / 64 * 64; }
+/// `finish`'s failure goes to the stream's next wait, if a destructor calls it.
+Request request_for(const Stream& stream, std::function<void()> finish) {
+  return Request([stream, finish = std::move(finish)](bool may_throw) {
+    try {
+      finish();
+    } catch (...) {
+      if (may_throw) throw;
+      stream.enqueue([error = std::current_exception()] { std::rethrow_exception(error); });
+    }
+  });
+}
+
+/// All that goes to one peer is one message for NCCL, which has no tags.
+std::vector<Link> links_of(const Packing& packing, Index first_sent) {
+  std::map<int, Link> links;
+  for (const auto* slots : {&packing.receives, &packing.sends})
+    for (const Slot& slot : *slots) {
+      Link& link = links.try_emplace(slot.peer, Link{slot.peer}).first->second;
+      const bool is_send = slots == &packing.sends;
+      Run& run = is_send ? link.sent : link.received;
+      const Index place = slot.place - (is_send ? first_sent : 0);
+      run.place = run.bytes == 0 ? place : std::min(run.place, place);
+      run.bytes += padded(slot.bytes);
+      run.used_bytes += slot.bytes;
+    }
+  std::vector<Link> all;
+  all.reserve(links.size());
+  for (const auto& [peer, link] : links) all.push_back(link);
+  return all;
+}
 
 /// MPI's operators have no state, so this one's hangs on its datatype.
 class CustomOperator {
@@ -83,10 +110,10 @@ private:
   std::atomic<bool> has_thrown_{false};
 };
 
-MPI_Datatype type_of(Sum sum) {
-  if (sum == Sum::of_floats) return MPI_FLOAT;
-  if (sum == Sum::of_doubles) return MPI_DOUBLE;
-  return sum == Sum::of_words ? MPI_UINT32_T : MPI_UINT64_T;
+MPI_Datatype type_of(BuiltIn sum) {
+  if (sum == BuiltIn::sum_of_floats) return MPI_FLOAT;
+  if (sum == BuiltIn::sum_of_doubles) return MPI_DOUBLE;
+  return sum == BuiltIn::sum_of_words ? MPI_UINT32_T : MPI_UINT64_T;
 }
 
 } // namespace
@@ -100,26 +127,18 @@ void release_deferred() {
   }
 }
 
-std::shared_ptr<Operation> Channel::make_operation(Sequence::Kind kind, int peer, int tag) const {
+void Channel::check_usable() const {
   Engine::get();
-  auto operation = std::make_shared<Operation>();
-  operation->group = group_;
-  operation->sequence = {comm_, kind, peer, tag};
-  return operation;
+  Engine::check_alive(*group_);
 }
 
 Request Channel::queue(const Stream& stream, const std::shared_ptr<Operation>& operation,
-                       const std::shared_ptr<Buffer>& buffer, const Parts& packed, Parts unpacked) {
+                       const std::shared_ptr<Buffer>& buffer, const Move& pack, Move unpack) {
   Engine& engine = Engine::started();
   engine.note(stream.device());
   operation->memory = buffer;
-  for (const auto& [payload, part] : packed) payload.move(stream, part);
+  pack(stream, buffer->memory);
   const Event ready = stream.record();
-  try {
-    ready.done();
-  } catch (const UsageError&) {
-    refuse("MPI's operations cannot be captured in a graph. Queue them between its launches.");
-  }
   engine.issue(operation);
 
   const bool on_host = waits_on_host();
@@ -135,7 +154,7 @@ Request Channel::queue(const Stream& stream, const std::shared_ptr<Operation>& o
   }
   if (is_send) return {};
 
-  const auto finish = [=, staging = staging_, unpacked = std::move(unpacked)] {
+  return request_for(stream, [=, staging = staging_, unpack = std::move(unpack)] {
     if (on_host) {
       if (!operation->is_done) Engine::get();
       release_deferred();
@@ -144,62 +163,75 @@ Request Channel::queue(const Stream& stream, const std::shared_ptr<Operation>& o
     } else {
       stream.enqueue(writes(buffer->memory), [=] { Engine::started().wait(*operation); });
     }
-    for (const auto& [payload, part] : unpacked) payload.move(stream, part);
+    unpack(stream, buffer->memory);
     staging->hand_on(*buffer, stream);
-  };
-  return Request([=](bool may_throw) {
-    try {
-      finish();
-    } catch (...) {
-      if (may_throw) throw;
-      stream.enqueue([error = std::current_exception()] { std::rethrow_exception(error); });
-    }
   });
 }
 
-Request Channel::start(const Stream& stream, Sequence::Kind kind, const std::vector<Message>& sends,
-                       const std::vector<Message>& receives) {
-  if (sends.empty() && receives.empty()) return {};
-  const Message& first = (sends.empty() ? receives : sends).front();
-  const auto operation = kind == Sequence::Kind::exchange
-                             ? make_operation(kind)
-                             : make_operation(kind, first.peer, first.tag);
-  Index bytes = 0;
-  for (const auto* messages : {&receives, &sends})
-    for (const Message& message : *messages) {
-      check_payload(stream, message.payload);
-      bytes += padded(message.payload.bytes);
-    }
+Request Channel::queue_for_nccl(const Stream& stream, Index bytes, const Move& pack, Move unpack,
+                                const std::function<Finish(const Array<std::byte>&)>& start) {
+  Engine::started().note(stream.device());
+  // A graph keeps its buffer for good.
+  const auto buffer =
+      weft::detail::is_capturing() ? nullptr : staging_->take(stream, bytes, Memory::device);
+  const Array<std::byte> memory = buffer != nullptr
+                                      ? buffer->memory.slice(Range{0, bytes})
+                                      : Array<std::byte>::uninitialized(stream, bytes);
+  pack(stream, memory);
+  return request_for(stream,
+                     [=, finish = start(memory), staging = staging_, unpack = std::move(unpack)] {
+                       finish();
+                       unpack(stream, memory);
+                       if (buffer != nullptr) staging->hand_on(*buffer, stream);
+                     });
+}
+
+Request Channel::start(const Stream& stream, Sequence::Kind kind, Packing packing) {
+  check_usable();
+  if (packing.sends.empty() && packing.receives.empty()) return {};
+  const bool is_exchange = kind == Sequence::Kind::exchange;
+  if (is_exchange && halos_)
+    return queue_for_nccl(stream, packing.bytes, packing.pack, std::move(packing.unpack),
+                          [&](const Array<std::byte>& buffer) {
+                            Index first_sent = packing.bytes;
+                            for (const Slot& slot : packing.sends)
+                              first_sent = std::min(first_sent, slot.place);
+                            return halos_->start_exchange(
+                                stream, links_of(packing, first_sent),
+                                buffer.slice(Range{first_sent, packing.bytes}),
+                                buffer.slice(Range{0, first_sent}), shared_from_this());
+                          });
+  check_not_capturing(is_exchange ? "an exchange" : "a send or a receive", is_exchange);
+  const Slot& first = (packing.sends.empty() ? packing.receives : packing.sends).front();
+  const auto operation = make_operation(
+      group_, is_exchange ? Sequence{comm_, kind} : Sequence{comm_, kind, first.peer, first.tag});
   const Device device = stream.device();
   const bool is_direct = takes_memory_of(device);
   if (is_direct && device.info().kind != DeviceKind::cpu) Engine::started().share_context(device);
-  const auto buffer = staging_->take(stream, bytes, is_direct ? Memory::device : Memory::pinned);
-
-  Parts packed, unpacked;
-  Index place = 0;
-  for (const auto* messages : {&receives, &sends})
-    for (const auto& [peer, tag, payload] : *messages) {
-      const bool is_send = messages == &sends;
+  const auto buffer =
+      staging_->take(stream, packing.bytes, is_direct ? Memory::device : Memory::pinned);
+  for (const auto* slots : {&packing.receives, &packing.sends})
+    for (const auto& [peer, tag, bytes, place] : *slots)
       operation->transfers.push_back(
-          {is_send, peer, tag, buffer->address + place, static_cast<int>(payload.bytes)});
-      if (payload.move && payload.bytes != 0)
-        (is_send ? packed : unpacked)
-            .emplace_back(payload, buffer->memory.slice(Range{place, place + payload.bytes}));
-      place += padded(payload.bytes);
-    }
-  return queue(stream, operation, buffer, packed, std::move(unpacked));
+          {slots == &packing.sends, peer, tag, buffer->address + place, static_cast<int>(bytes)});
+  return queue(stream, operation, buffer, packing.pack, std::move(packing.unpack));
 }
 
-void Channel::refuse_exchange(const std::vector<Message>& sends,
-                              const std::vector<Message>& receives) {
-  const auto operation = make_operation(Sequence::Kind::exchange);
+void Channel::refuse_exchange(const Packing& packing) {
+  if (halos_) {
+    std::vector<int> peers;
+    for (const Link& link : links_of(packing, 0)) peers.push_back(link.peer);
+    return halos_->refuse_exchange(peers);
+  }
+  const auto operation = make_operation(group_, {comm_, Sequence::Kind::exchange});
   auto rooms = std::make_shared<std::list<Bytes>>();
   operation->memory = rooms;
-  for (const auto& [peer, tag, payload] : receives)
-    operation->transfers.push_back({false, peer, tag, rooms->emplace_back(payload.bytes).data(),
-                                    static_cast<int>(payload.bytes)});
-  for (const auto& [peer, tag, payload] : sends)
-    operation->transfers.push_back({true, peer, tag, nullptr, 0});
+  for (const Slot& slot : packing.receives)
+    operation->transfers.push_back({false, slot.peer, slot.tag,
+                                    rooms->emplace_back(slot.bytes).data(),
+                                    static_cast<int>(slot.bytes)});
+  for (const Slot& slot : packing.sends)
+    operation->transfers.push_back({true, slot.peer, slot.tag, nullptr, 0});
   Engine::started().issue(operation);
   release_deferred();
   Engine::started().release(*operation, false);
@@ -207,14 +239,35 @@ void Channel::refuse_exchange(const std::vector<Message>& sends,
 
 Request Channel::start_reduction(const Stream& stream, const Payload& from, const Payload& to,
                                  const Reduction& reduction) {
-  const auto operation = make_operation(Sequence::Kind::collective);
-  check_payload(stream, from);
+  check_usable();
+  check_message(stream, from.bytes, from.device);
   if (from.bytes == 0) return {};
+  const auto move_of = [](const Payload& payload) -> Move {
+    return [payload](const Stream& where, const Array<std::byte>& buffer) {
+      payload.move(where, buffer.slice(Range{0, payload.bytes}));
+    };
+  };
+  if (is_alone()) {
+    const auto buffer = Array<std::byte>::uninitialized(stream, from.bytes);
+    from.move(stream, buffer);
+    to.move(stream, buffer);
+    return {};
+  }
+  const bool is_built_in = reduction.built_in != BuiltIn::none;
+  if (sums_ && is_built_in)
+    return queue_for_nccl(stream, from.bytes, move_of(from), move_of(to),
+                          [&](const Array<std::byte>& buffer) {
+                            return sums_->start_reduction(stream, buffer, reduction.built_in, true,
+                                                          shared_from_this());
+                          });
+  check_not_capturing(is_built_in ? "a reduction" : "a reduction with that type and operator",
+                      is_built_in);
+  const auto operation = make_operation(group_, {comm_, Sequence::Kind::collective});
   // Even an MPI that sends from a GPU seldom reduces there without blocking.
   const auto buffer = staging_->take(stream, from.bytes, Memory::pinned);
   void* data = buffer->address;
   const auto count = static_cast<int>(from.bytes / reduction.element_bytes);
-  if (const Sum sum = reduction.sum; sum != Sum::none) {
+  if (const BuiltIn sum = reduction.built_in; is_sum(sum)) {
     operation->collective = [=](MPI_Comm comm, MPI_Request* request) {
       return MPI_Iallreduce(MPI_IN_PLACE, data, count, type_of(sum), MPI_SUM, comm, request);
     };
@@ -227,12 +280,11 @@ Request Channel::start_reduction(const Stream& stream, const Payload& from, cons
         self->error = std::make_exception_ptr(RankFailed(failure));
     };
   }
-  const Array<std::byte> part = buffer->memory.slice(Range{0, from.bytes});
-  return queue(stream, operation, buffer, {{from, part}}, {{to, part}});
+  return queue(stream, operation, buffer, move_of(from), move_of(to));
 }
 
 void Channel::run(std::shared_ptr<void> memory, std::function<int(MPI_Comm, MPI_Request*)> post) {
-  const auto operation = make_operation(Sequence::Kind::collective);
+  const auto operation = make_operation(group_, {comm_, Sequence::Kind::collective});
   operation->memory = std::move(memory);
   operation->collective = std::move(post);
   Engine& engine = Engine::started();

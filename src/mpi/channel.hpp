@@ -1,58 +1,82 @@
-/// Ties MPI's operations to streams.
+/// Ties the ranks' operations to streams, and chooses their way: MPI, NCCL, or none for one rank.
 #pragma once
 
-#include "mpi/engine.hpp"
+#include "mpi/nccl_route.hpp"
+#include "mpi/packing.hpp"
 #include "mpi/staging.hpp"
-#include "sparse/team.hpp"
 
 namespace weft::mpi::detail {
 
 /// One of a group's communicators: a `Comm`'s own, or a solver's.
 class Channel final : public sparse::detail::Team, public std::enable_shared_from_this<Channel> {
 public:
-  explicit Channel(std::shared_ptr<Group> group);
+  Channel(std::shared_ptr<Group> group, std::optional<Device> device);
   Channel(std::shared_ptr<Channel> parent, MPI_Comm comm);
   ~Channel() override;
 
   const Group& group() const { return *group_; }
+  /// The one that its `Comm` was given, or else this rank's turn among its node's.
+  Device local_device() const;
+  /// Every rank calls it, once. Unless `WEFT_MPI_TRANSPORT` demands NCCL, MPI is the fallback.
+  void choose_transport();
+  std::string_view transport() const;
 
   /// A send needs no `finish`.
-  Request start(const Stream& stream, Sequence::Kind kind, const std::vector<Message>& sends,
-                const std::vector<Message>& receives);
+  Request start(const Stream& stream, Sequence::Kind kind, Packing packing);
   Request start_reduction(const Stream& stream, const Payload& from, const Payload& to,
                           const Reduction& reduction);
   /// Keeps this rank in step, with empty messages that make its neighbours throw.
-  void refuse_exchange(const std::vector<Message>& sends, const std::vector<Message>& receives);
+  void refuse_exchange(const Packing& packing);
   /// Waits for the collective that `post` starts, on the host's memory, which is `memory`.
   void run(std::shared_ptr<void> memory, std::function<int(MPI_Comm, MPI_Request*)> post);
 
   int rank() const override { return group_->rank; }
   int size() const override { return group_->size; }
+  bool is_alone() const override { return size() == 1 && !sums_; }
   bool works_in_background() const override { return Engine::started().has_thread(); }
-  std::shared_ptr<Team> split() override;
+  std::shared_ptr<Team> split(Device device) override;
   std::vector<Bytes> all_to_all(const std::vector<Bytes>& messages) override;
   void agree(const std::string& objection) override;
   void fail(const std::string& why) noexcept override;
-  Finish start_sum(const Stream& stream, const Array<float>& values) override;
-  Finish start_sum(const Stream& stream, const Array<double>& values) override;
+  Finish start_sum(const Stream& stream, const Array<float>& values, bool overlaps) override;
+  Finish start_sum(const Stream& stream, const Array<double>& values, bool overlaps) override;
   Finish start_exchange(const Stream& stream, std::span<const sparse::detail::Neighbour> neighbours,
                         const Array<const std::byte, 2>& sent,
                         const Array<std::byte, 2>& received) override;
 
 private:
-  /// A payload, and its part of the buffer.
-  using Parts = std::vector<std::pair<Payload, Array<std::byte>>>;
-
   /// A solver's calls come from a thread that is there to wait.
   bool waits_on_host() const { return parent_ != nullptr || !works_in_background(); }
-  std::shared_ptr<Operation> make_operation(Sequence::Kind kind, int peer = 0, int tag = 0) const;
+  /// Throws unless operations can be started.
+  void check_usable() const;
   Request queue(const Stream& stream, const std::shared_ptr<Operation>& operation,
-                const std::shared_ptr<Buffer>& buffer, const Parts& packed, Parts unpacked);
+                const std::shared_ptr<Buffer>& buffer, const Move& pack, Move unpack);
+  /// `start` is given a buffer on the stream's device, once that is packed.
+  Request queue_for_nccl(const Stream& stream, Index bytes, const Move& pack, Move unpack,
+                         const std::function<Finish(const Array<std::byte>&)>& start);
+  template <class T>
+  Finish start_sum_of(const Stream& stream, const Array<T>& values, bool overlaps);
+
+  std::shared_ptr<nccl::Communicator> open_nccl(Device device);
+  /// One that no rank's solver has, or null. Every rank calls it.
+  std::shared_ptr<nccl::Communicator> lend_nccl(Device device, std::shared_ptr<void>& loan);
 
   std::shared_ptr<Group> group_;
   std::shared_ptr<Channel> parent_;
   MPI_Comm comm_;
+  std::optional<Device> device_;
   std::shared_ptr<Staging> staging_ = std::make_shared<Staging>();
+
+  /// Both or neither. Exchanges and reductions each have an order of their own.
+  std::optional<NcclRoute> sums_;
+  std::optional<NcclRoute> halos_;
+  /// The communicators for solvers. Opening one is slow, so they are lent again.
+  struct Lent {
+    std::shared_ptr<nccl::Communicator> communicator;
+    std::weak_ptr<void> loan;
+  };
+  std::vector<Lent> lent_;
+  std::shared_ptr<void> loan_; ///< Of a solver's.
 };
 
 } // namespace weft::mpi::detail

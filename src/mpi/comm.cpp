@@ -1,8 +1,5 @@
 #include "mpi/channel.hpp"
 
-#include "contract/rank_device.hpp"
-#include "support/setting.hpp"
-
 namespace weft::mpi {
 
 namespace detail {
@@ -20,20 +17,25 @@ Message addressed(const char* operation, const Comm& comm, Message message) {
   return message;
 }
 
-} // namespace
-} // namespace detail
-
-Comm::Comm(MPI_Comm comm) {
-  detail::Engine& engine = detail::Engine::get();
-  if (comm == MPI_COMM_NULL) detail::refuse("Comm was given MPI_COMM_NULL.");
+std::shared_ptr<Channel> open_channel(MPI_Comm comm, std::optional<Device> device) {
+  Engine& engine = Engine::get();
+  if (comm == MPI_COMM_NULL) refuse("Comm was given MPI_COMM_NULL.");
   int joins_two_groups = 0;
   MPI_Comm_test_inter(comm, &joins_two_groups);
   if (joins_two_groups != 0)
-    detail::refuse("Comm was given an intercommunicator. Merge it with MPI_Intercomm_merge.");
-  const auto group = std::make_shared<detail::Group>(comm);
-  channel_ = std::make_shared<detail::Channel>(group);
+    refuse("Comm was given an intercommunicator. Merge it with MPI_Intercomm_merge.");
+  const auto group = std::make_shared<Group>(comm);
+  auto channel = std::make_shared<Channel>(group, device);
   engine.add(group);
+  channel->choose_transport();
+  return channel;
 }
+
+} // namespace
+} // namespace detail
+
+Comm::Comm(MPI_Comm comm) : channel_(detail::open_channel(comm, std::nullopt)) {}
+Comm::Comm(MPI_Comm comm, Device device) : channel_(detail::open_channel(comm, device)) {}
 
 int Comm::rank() const { return channel_->rank(); }
 int Comm::size() const { return channel_->size(); }
@@ -41,23 +43,20 @@ int Comm::local_rank() const { return channel_->group().local_rank; }
 bool Comm::works_in_background() const { return channel_->works_in_background(); }
 bool Comm::passes_device_memory(Device device) const { return detail::takes_memory_of(device); }
 void Comm::fail(const std::string& why) const noexcept { channel_->fail(why); }
-
-Device Comm::local_device() const {
-  const Device best = default_device();
-  const bool is_numbered = weft::detail::setting("WEFT_DEVICE").find(':') != std::string::npos;
-  if (is_numbered || local_rank() == 0 || best.info().kind != DeviceKind::gpu) return best;
-  return weft::detail::contract::device_of_rank(devices(), best, local_rank());
-}
+Device Comm::local_device() const { return channel_->local_device(); }
+std::string_view Comm::transport() const { return channel_->transport(); }
 
 void Comm::send(const Stream& stream, const detail::Message& message) const {
   channel_
-      ->start(stream, detail::Sequence::Kind::send, {detail::addressed("send", *this, message)}, {})
+      ->start(stream, detail::Sequence::Kind::send,
+              detail::packing_of(stream, {detail::addressed("send", *this, message)}, {}))
       .finish();
 }
 
 Request Comm::start_receive(const Stream& stream, const detail::Message& message) const {
-  return channel_->start(stream, detail::Sequence::Kind::receive, {},
-                         {detail::addressed("receive", *this, message)});
+  return channel_->start(
+      stream, detail::Sequence::Kind::receive,
+      detail::packing_of(stream, {}, {detail::addressed("receive", *this, message)}));
 }
 
 Request Comm::start_all_reduce(const Stream& stream, const detail::Payload& from,

@@ -1,3 +1,5 @@
+/// Shares a grid out among the ranks.
+#include "mpi/braced.hpp"
 #include "mpi/channel.hpp"
 
 #include <weft/mpi/domain.hpp>
@@ -6,12 +8,6 @@
 
 namespace weft::mpi::detail {
 namespace {
-
-std::string braced(std::span<const Index> values) {
-  std::string text;
-  for (const Index value : values) text += concat(text.empty() ? "{" : ", ", value);
-  return text + "}";
-}
 
 /// Tries every way of sharing out the ranks, for the one whose cuts have the least area.
 class Layout {
@@ -89,16 +85,6 @@ void divide_grid(const Comm& comm, std::span<Axis> axes, Index ghosts, bool corn
     axis.first = axis.cells / axis.ranks * axis.position + std::min(axis.position, longer);
     axis.count = axis.cells / axis.ranks + (axis.position < longer ? 1 : 0);
   }
-}
-
-Request start_exchange(const Comm& comm, const Stream& stream, const std::vector<Message>& sends,
-                       const std::vector<Message>& receives, std::span<const Index> shape,
-                       std::span<const Index> wanted_shape) {
-  if (std::ranges::equal(shape, wanted_shape))
-    return comm.channel()->start(stream, Sequence::Kind::exchange, sends, receives);
-  comm.channel()->refuse_exchange(sends, receives);
-  refuse("start_exchange was given a field of shape ", braced(shape), ", but on rank ", comm.rank(),
-         " local_shape() is ", braced(wanted_shape), ".");
 }
 
 } // namespace weft::mpi::detail

@@ -1,5 +1,6 @@
 #include "mpi/engine.hpp"
 
+#include "mpi/nccl_communicator.hpp"
 #include "platform/affinity.hpp"
 #include "platform/process_limits.hpp"
 #include "support/concat.hpp"
@@ -41,9 +42,8 @@ bool is_truncation(int result) {
 /// A message of the wrong length is the caller's error, and leaves the ranks in step.
 void note_wrong_length(Operation& operation, const Operation::Transfer& transfer,
                        const std::string& sent) {
-  operation.error = std::make_exception_ptr(UsageError(concat(
-      "weft: rank ", operation.group->rank, " expected ", transfer.bytes, " bytes from rank ",
-      transfer.peer, ", which sent ", sent, ". Check the arrays' sizes and types there.")));
+  operation.error = std::make_exception_ptr(
+      wrong_length(operation.group->rank, transfer.bytes, transfer.peer, sent));
 }
 
 /// With one rank, MPICH 5 ends the process for a message that is too long, whatever the error
@@ -117,6 +117,20 @@ void abandon(Operation& operation) {
 
 } // namespace
 
+std::shared_ptr<Operation> make_operation(std::shared_ptr<Group> group, const Sequence& sequence) {
+  Engine::get();
+  auto operation = std::make_shared<Operation>();
+  operation->group = std::move(group);
+  operation->sequence = sequence;
+  return operation;
+}
+
+UsageError wrong_length(int rank, Index expected_bytes, int peer, const std::string& sent) {
+  return UsageError(concat("weft: rank ", rank, " expected ", expected_bytes, " bytes from rank ",
+                           peer, ", which sent ", sent,
+                           ". Check the arrays' sizes and types there."));
+}
+
 Engine& Engine::started() {
   static Engine& engine = *new Engine;
   return engine;
@@ -175,12 +189,22 @@ void Engine::share_context(Device device) {
 void Engine::issue(const std::shared_ptr<Operation>& operation) {
   const std::scoped_lock lock(mutex_);
   Group& group = *operation->group;
-  if (!group.failure().empty()) throw RankFailed(group.failure());
+  check_alive(group);
   unposted_[operation->sequence].push_back(operation);
   ++group.pending_operations;
   if (operation->collective) group.count_collective();
   for (const Operation::Transfer& transfer : operation->transfers)
     transfer.is_send ? group.count_send(transfer.peer) : group.count_receive(transfer.peer);
+}
+
+void Engine::check_alive(const Group& group) {
+  if (const std::exception_ptr error = group.alarm->error()) std::rethrow_exception(error);
+}
+
+void Engine::count(Group& group, std::span<const int> peers) {
+  const std::scoped_lock lock(mutex_);
+  check_alive(group);
+  group.count_unseen(peers);
 }
 
 void Engine::release(Operation& operation, bool will_wait) {
@@ -224,6 +248,10 @@ void Engine::progress() {
   Operations finished; // Their arrays are freed outside the lock.
   const std::scoped_lock lock(mutex_);
   if (is_finalized_) return;
+  if (context_ && weft::detail::is_capturing()) { // The graph would record the call below.
+    is_wanted_ = true;
+    return wake_.notify_one();
+  }
   if (context_)
     context_->native([&](void*) { advance(finished); });
   else
@@ -282,11 +310,18 @@ void Engine::serve() {
   for (;;) {
     {
       std::unique_lock lock(mutex_);
-      wake_.wait(lock, [&] { return is_wanted_ || is_stopping_; });
+      const auto is_called = [&] { return is_wanted_ || is_stopping_; };
+      // NCCL's kernels wait for other ranks unseen, so somebody must listen for failures.
+      if (std::ranges::any_of(groups_,
+                              [](const auto& it) { return !it->nccl_communicators.empty(); }))
+        wake_.wait_for(lock, 10ms, is_called);
+      else
+        wake_.wait(lock, is_called);
       if (is_stopping_) return;
       is_wanted_ = false;
     }
     try {
+      progress();
       for (const Patience patience(100us); has_work(); patience.pause()) progress();
     } catch (const Error&) {
       // The device is lost, which those who wait will find for themselves.
@@ -319,6 +354,7 @@ void Engine::finalize() {
     for (const Patience patience(1ms); !groups_.empty(); patience.pause()) progress();
   });
   is_finalized_ = true;
+  nccl::finalize();
 }
 
 } // namespace weft::mpi::detail

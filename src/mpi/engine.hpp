@@ -51,6 +51,12 @@ struct Operation {
   std::atomic<bool> is_done{false};
 };
 
+/// Throws unless MPI is running, and this thread may call it.
+std::shared_ptr<Operation> make_operation(std::shared_ptr<Group> group, const Sequence& sequence);
+
+/// For a message that is not as long as its receiver's array. `sent` is a number or "more".
+UsageError wrong_length(int rank, Index expected_bytes, int peer, const std::string& sent);
+
 class Engine {
 public:
   /// Throws unless MPI is running, and this thread may call it.
@@ -68,6 +74,10 @@ public:
 
   /// Takes the operation's place in its sequence. Throws if the group has failed.
   void issue(const std::shared_ptr<Operation>& operation);
+  /// Throws if the group has failed.
+  static void check_alive(const Group& group);
+  /// The same, and notes work that only NCCL does. See `Group::count_unseen`.
+  void count(Group& group, std::span<const int> peers);
   /// Says that its memory is ready. Unless the caller is about to wait, the thread takes it on.
   void release(Operation& operation, bool will_wait);
   /// Throws what went wrong with it.

@@ -3,10 +3,14 @@
 /// A rank that fails tells all the others. One that leaves enters a barrier, and if all come to
 /// that soon, nobody is waiting. Otherwise it bids each farewell, with how many messages and
 /// collectives it has taken part in, so a rank that expects more knows that it would wait for ever.
+///
+/// NCCL's kernels are aborted only once every rank has heard of a failure. An aborted kernel passes
+/// garbage on, and a rank that had not heard would take that for a result.
 #pragma once
 
 #include "sparse/arguments.hpp"
 
+#include <weft/detail/external_work.hpp>
 #include <weft/mpi/comm.hpp>
 
 #include <chrono>
@@ -16,10 +20,15 @@
 
 namespace weft::mpi::detail {
 
+namespace nccl {
+class Communicator;
+}
+
 using sparse::detail::refuse;
 using weft::detail::concat;
 
-/// Tags below this one are directions in an exchange, and the callers' come after it.
+/// Tags below these are directions in an exchange, and the callers' come after them.
+inline constexpr int greeting_tag = 126;
 inline constexpr int notice_tag = 127;
 
 /// Throws `RankFailed` unless `status` is success.
@@ -34,6 +43,10 @@ public:
   int rank = 0;
   int size = 0;
   int local_rank = 0;
+  /// It rings when this rank learns of a failure.
+  const std::shared_ptr<weft::detail::Alarm> alarm = std::make_shared<weft::detail::Alarm>();
+
+  std::vector<std::shared_ptr<nccl::Communicator>> nccl_communicators;
 
   /// Communicators that were split off, and are no longer wanted.
   std::vector<MPI_Comm> spent;
@@ -42,6 +55,8 @@ public:
   void count_collective() { ++collectives_; }
   void count_send(int peer) { ++tallies_[peer].sent; }
   void count_receive(int peer) { ++tallies_[peer].received; }
+  /// Counts work that MPI has no part in: an exchange with `peers`, or with none a reduction.
+  void count_unseen(std::span<const int> peers);
 
   /// Empty while all is well.
   const std::string& failure() const { return failure_; }
@@ -66,6 +81,8 @@ private:
     Index sent = 0;
     Index received = 0;
     Index collectives = 0;
+    Index unseen_exchanges = 0;
+    Index unseen_reductions = 0;
   };
   struct Notice {
     Tally tally;
@@ -76,13 +93,16 @@ private:
     MPI_Request request;
   };
 
+  void note_failure(const std::string& failure);
   void tell(int peer, const std::string& failure);
   void tell_all(const std::string& failure);
   void listen();
   void part();
+  void watch_nccl();
   bool expects_more_of(int peer, const Tally& theirs);
 
   Index collectives_ = 0;
+  Index unseen_reductions_ = 0;
   std::map<int, Tally> tallies_;
   std::map<int, Tally> farewells_;
   std::string failure_;
@@ -97,6 +117,12 @@ private:
   std::optional<Clock::time_point> farewells_due_;
   int broadcasts_ = 0; ///< This rank's, and once they are counted, all ranks'.
   int notices_heard_ = 0;
+
+  /// The barrier that each rank enters as it hears of a failure.
+  enum class Hearing { nothing, awaiting_others, all_have_heard };
+  MPI_Comm hearing_comm_ = MPI_COMM_NULL;
+  MPI_Request hearing_request_ = MPI_REQUEST_NULL;
+  Hearing hearing_ = Hearing::nothing;
 };
 
 } // namespace weft::mpi::detail

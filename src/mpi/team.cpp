@@ -11,9 +11,14 @@ Channel::Finish finish_of(Request request) {
   return [held = std::make_shared<Request>(std::move(request))] { held->finish(); };
 }
 
+template <class Byte> Array<Byte> flat(const Array<Byte, 2>& rows) {
+  return rows.reshaped(Shape<1>(rows.size()));
+}
+
 } // namespace
 
-Channel::Channel(std::shared_ptr<Group> group) : group_(std::move(group)), comm_(group_->root) {}
+Channel::Channel(std::shared_ptr<Group> group, std::optional<Device> device)
+    : group_(std::move(group)), comm_(group_->root), device_(device) {}
 
 Channel::Channel(std::shared_ptr<Channel> parent, MPI_Comm comm)
     : group_(parent->group_), parent_(std::move(parent)), comm_(comm) {}
@@ -31,11 +36,15 @@ void Channel::fail(const std::string& why) noexcept {
   Engine::started().update(*group_, [&](Group& group) { group.fail(why); });
 }
 
-std::shared_ptr<sparse::detail::Team> Channel::split() {
+std::shared_ptr<sparse::detail::Team> Channel::split(Device device) {
   agree(""); // Every rank is here, so the call that blocks will return.
   MPI_Comm copy = MPI_COMM_NULL;
   check(MPI_Comm_dup(comm_, &copy), "copy a communicator");
-  return std::make_shared<Channel>(shared_from_this(), copy);
+  const auto child = std::make_shared<Channel>(shared_from_this(), copy);
+  // A solver's exchanges and sums have one order, so one communicator serves both.
+  if (const auto communicator = lend_nccl(device, child->loan_))
+    child->sums_ = child->halos_.emplace(group_, communicator, MPI_COMM_NULL);
+  return child;
 }
 
 void Channel::agree(const std::string& objection) {
@@ -95,35 +104,58 @@ std::vector<Channel::Bytes> Channel::all_to_all(const std::vector<Bytes>& messag
   return received;
 }
 
-Channel::Finish Channel::start_sum(const Stream& stream, const Array<float>& values) {
-  return finish_of(start_reduction(stream, packed(values), unpacked(values),
-                                   {sizeof(float), Sum::of_floats, {}}));
+template <class T>
+Channel::Finish Channel::start_sum_of(const Stream& stream, const Array<T>& values, bool overlaps) {
+  constexpr BuiltIn sum = built_in_for<T, std::plus<>>();
+  if (is_alone() || values.empty()) return [] {};
+  if (sums_)
+    return sums_->start_reduction(stream, flat(values.template reinterpreted<std::byte>()), sum,
+                                  overlaps, shared_from_this());
+  return finish_of(start_reduction(stream, packed(values), unpacked(values), {sizeof(T), sum, {}}));
 }
 
-Channel::Finish Channel::start_sum(const Stream& stream, const Array<double>& values) {
-  return finish_of(start_reduction(stream, packed(values), unpacked(values),
-                                   {sizeof(double), Sum::of_doubles, {}}));
+Channel::Finish Channel::start_sum(const Stream& stream, const Array<float>& values,
+                                   bool overlaps) {
+  return start_sum_of(stream, values, overlaps);
+}
+
+Channel::Finish Channel::start_sum(const Stream& stream, const Array<double>& values,
+                                   bool overlaps) {
+  return start_sum_of(stream, values, overlaps);
 }
 
 Channel::Finish Channel::start_exchange(const Stream& stream,
                                         std::span<const sparse::detail::Neighbour> neighbours,
                                         const Array<const std::byte, 2>& sent,
                                         const Array<std::byte, 2>& received) {
+  check_usable();
   const bool refuses = sent.shape(1) == 0;
-  std::vector<Message> sends, receives;
-  Index sent_before = 0;
-  Index received_before = 0;
+  const Index width = received.shape(1);
+  std::vector<Link> links;
+  Run out, in;
   for (const auto& [peer, sent_rows, received_rows] : neighbours) {
-    const Range out{sent_before, sent_before + sent_rows};
-    const Range in{received_before, received_before + received_rows};
-    sent_before = out.end;
-    received_before = in.end;
-    if (sent_rows != 0)
-      sends.push_back({peer, 0, refuses ? Payload{} : packed(sent.slice(out, all))});
-    if (received_rows != 0) receives.push_back({peer, 0, unpacked(received.slice(in, all))});
+    out = {out.place + out.bytes, sent_rows * width, sent_rows * width};
+    in = {in.place + in.bytes, received_rows * width, received_rows * width};
+    links.push_back({peer, out, in});
   }
-  if (!refuses) return finish_of(start(stream, Sequence::Kind::exchange, sends, receives));
-  refuse_exchange(sends, receives);
+  if (links.empty()) return [] {};
+  if (halos_ && !refuses)
+    return halos_->start_exchange(stream, std::move(links), flat(sent), flat(received),
+                                  shared_from_this());
+
+  const auto part = [](const auto& rows, const Run& run) {
+    return flat(rows).slice(Range{run.place, run.place + run.bytes});
+  };
+  std::vector<Message> sends, receives;
+  for (const Link& link : links) {
+    if (link.sent.bytes != 0)
+      sends.push_back({link.peer, 0, refuses ? Payload{} : packed(part(sent, link.sent))});
+    if (link.received.bytes != 0)
+      receives.push_back({link.peer, 0, unpacked(part(received, link.received))});
+  }
+  Packing packing = packing_of(stream, sends, receives);
+  if (!refuses) return finish_of(start(stream, Sequence::Kind::exchange, std::move(packing)));
+  refuse_exchange(packing);
   return [] {};
 }
 

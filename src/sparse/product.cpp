@@ -73,7 +73,8 @@ Index first_out_of_range(const Indices& indices, Index limit) {
   return first.get(0);
 }
 
-template <class T> Totals<T> start_totals(const Lane& lane, const Array<T>& terms, Index count) {
+template <class T>
+Totals<T> start_totals(const Lane& lane, const Array<T>& terms, Index count, bool overlaps) {
   const Array<T> totals = lane.vector<T>(count);
   launch_groups(lane.stream, count, "sparse: totals", [=, stopped = lane.stopped](Item<1> item) {
     // Once the solve has stopped, nothing writes the terms.
@@ -84,7 +85,7 @@ template <class T> Totals<T> start_totals(const Lane& lane, const Array<T>& term
     if (item.local_id() == 0) totals[item.group_id()] = sum;
   });
   if (lane.team == nullptr) return {totals};
-  return {totals, lane.team->start_sum(lane.stream, totals)};
+  return {totals, lane.team->start_sum(lane.stream, totals, overlaps)};
 }
 
 template <class T>
@@ -149,7 +150,7 @@ void multiply(const Stream& stream, const Csr<T>& a, const std::type_identity_t<
 #define WEFT_INSTANTIATE(T)                                                                        \
   template void multiply<T>(const Stream&, const Csr<T>&, const Array<const T>&, const Array<T>&); \
   namespace detail {                                                                               \
-  template Totals<T> start_totals(const Lane&, const Array<T>&, Index);                            \
+  template Totals<T> start_totals(const Lane&, const Array<T>&, Index, bool);                      \
   template void product(const Lane&, const Csr<T>&, const Input<T>&, const Array<T>&,              \
                         const Onto<T>&);                                                           \
   template void product(const Lane&, const Matrix<T>&, const Input<T>&, const Array<T>&,           \

@@ -163,7 +163,7 @@ Solver<T>::Solver(const detail::Matrix<T>& a, const Options& options,
   });
   if (a.team) {
     check_same_everywhere(*a.team, options);
-    problem.team = a.team->split();
+    problem.team = a.team->split(own.device());
     problem.turn = Array<std::int32_t>(1, own.device());
   }
   problem.multiply = [a](const Lane& lane, const Array<const T>& x, const Array<T>& y) {

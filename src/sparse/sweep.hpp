@@ -145,19 +145,21 @@ template <class T> struct Totals {
   Team::Finish finish = [] {};
 };
 
-/// Completes `count` sums, over all ranks.
-template <class T> Totals<T> start_totals(const Lane& lane, const Array<T>& terms, Index count);
+/// Completes `count` sums, over all ranks. It `overlaps` if work is queued before they finish.
+template <class T>
+Totals<T> start_totals(const Lane& lane, const Array<T>& terms, Index count, bool overlaps = false);
 
 /// Queues one call of `decide` with the complete sums, and calls `meanwhile` while they travel.
 template <class T, std::size_t K, class Decide, class Meanwhile = void (*)()>
 void conclude(
     const Lane& lane, const Partials<T, K>& partials, const char* name, const Decide& decide,
     const Meanwhile& meanwhile = [] {}) {
-  const Totals<T> totals =
-      lane.team != nullptr ? start_totals(lane, partials.terms, K) : Totals<T>{partials.terms};
+  constexpr bool overlaps = !std::is_same_v<Meanwhile, void (*)()>;
+  const Totals<T> totals = lane.team != nullptr && !lane.team->is_alone()
+                               ? start_totals(lane, partials.terms, K, overlaps)
+                               : Totals<T>{partials.terms};
   meanwhile();
   totals.finish();
-  // A rank with no rows has no terms, but then there is a team.
   const Array<const T> terms = totals.values;
   launch_groups(lane.stream, 1, name, [=, stopped = lane.stopped](Item<1> item) {
     if (stopped[0] != 0) return;

@@ -31,11 +31,14 @@ public:
 
   virtual int rank() const = 0;
   virtual int size() const = 0;
+  /// Whether its sums are already complete.
+  virtual bool is_alone() const = 0;
   /// Whether threads other than the caller's may use it.
   virtual bool works_in_background() const = 0;
 
-  /// The same ranks, with an order of calls of their own. Its `Finish`es wait on the host.
-  virtual std::shared_ptr<Team> split() = 0;
+  /// The same ranks, with an order of calls of their own, for work on `device`. Its `Finish`es may
+  /// wait on the host.
+  virtual std::shared_ptr<Team> split(Device device) = 0;
   /// Sends a message to each rank, and waits for one from each.
   virtual std::vector<Bytes> all_to_all(const std::vector<Bytes>& messages) = 0;
   /// Waits, and throws a `UsageError` on every rank if any has an objection.
@@ -43,9 +46,9 @@ public:
   /// Makes the other ranks throw rather than wait.
   virtual void fail(const std::string& why) noexcept = 0;
 
-  /// In place.
-  virtual Finish start_sum(const Stream& stream, const Array<float>& values) = 0;
-  virtual Finish start_sum(const Stream& stream, const Array<double>& values) = 0;
+  /// In place, in a contiguous array. It `overlaps` if work is queued before its `Finish`.
+  virtual Finish start_sum(const Stream& stream, const Array<float>& values, bool overlaps) = 0;
+  virtual Finish start_sum(const Stream& stream, const Array<double>& values, bool overlaps) = 0;
   /// The arrays have a row for each element, in the neighbours' order. With an empty handle for
   /// `sent`, this rank refuses, and its neighbours throw.
   virtual Finish start_exchange(const Stream& stream, std::span<const Neighbour> neighbours,

@@ -4,7 +4,7 @@ if(NOT TARGET weft::mpi)
   return()
 endif()
 
-weft_add_executable(weft-mpi-tests mpi_test.cpp)
+weft_add_executable(weft-mpi-tests mpi_test.cpp transport_test.cpp)
 target_link_libraries(weft-mpi-tests PRIVATE weft::mpi GTest::gtest)
 target_include_directories(weft-mpi-tests PRIVATE "${PROJECT_SOURCE_DIR}")
 target_include_directories(weft-mpi-tests SYSTEM PRIVATE "${WEFT_DOCS_CODE}")
@@ -41,3 +41,20 @@ foreach(ranks IN ITEMS 1 2 4)
                       heat_mpi 200 500)
   endif()
 endforeach()
+
+# With `./dev test --with amd`, the ranks get a mock of RCCL on the emulated GPU.
+if(TARGET weft_emulated_hip)
+  add_library(weft_mock_rccl MODULE EXCLUDE_FROM_ALL mock_rccl.cpp)
+  target_link_libraries(weft_mock_rccl PRIVATE MPI::MPI_C weft_contract)
+  target_compile_definitions(weft_mock_rccl PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  set(folder "${PROJECT_BINARY_DIR}/emulator/rccl")
+  set_target_properties(weft_mock_rccl PROPERTIES OUTPUT_NAME rccl SUFFIX .so.1
+    LIBRARY_OUTPUT_DIRECTORY "${folder}")
+  foreach(ranks IN ITEMS 2 4)
+    weft_add_mpi_test(amd.rccl.${ranks} ${ranks} PASSED weft-mpi-tests --nccl
+      --gtest_filter=-*SolveAsOneDoes:*ShareOneCoarseLevel:*StageMemory*)
+    set_tests_properties(amd.rccl.${ranks} PROPERTIES LABELS with-amd
+      FAIL_REGULAR_EXPRESSION "weft emulator:" ENVIRONMENT_MODIFICATION
+      "WEFT_DEVICE=set:hip;LD_LIBRARY_PATH=path_list_prepend:${folder}:${folder}/..")
+  endforeach()
+endif()

@@ -1,47 +1,16 @@
 // Every rank runs every test. With --one-thread, MPI may be called only on the main thread.
-#include "tests/sparse/support.hpp"
-
-#include <weft/mpi.hpp>
+// With --nccl, they must get NCCL or RCCL, and pretend to be on nodes of their own to share a GPU.
+#include "tests/mpi/ranks.hpp"
 
 #include <cassert>
+#include <complex>
 #include <future>
 
 namespace weft::mpi::test {
 namespace {
 
-using namespace sparse::test;
 using sparse::Method;
 using sparse::Preconditioner;
-
-class Ranks : public testing::Test {
-protected:
-  /// The rows of `whole` that are this rank's. The shares are uneven, and among four one is empty.
-  HostMatrix my_rows(const HostMatrix& whole) const {
-    const auto start = [&](Index place) {
-      if (size == 4 && place == 2) place = 1;
-      return whole.rows() * place * (place + 1) / (size * (size + 1));
-    };
-    HostMatrix mine{whole.cols};
-    for (Index row = start(rank); row < start(rank + 1); ++row) {
-      for (Index entry = whole.offsets[row]; entry < whole.offsets[row + 1]; ++entry)
-        mine.add(whole.columns[entry], whole.values[entry]);
-      mine.end_row();
-    }
-    return mine;
-  }
-
-  static std::vector<double> my_part(const Csr<double>& a, const std::vector<double>& whole) {
-    return {whole.begin() + a.first_row(), whole.begin() + a.first_row() + a.local_rows()};
-  }
-
-  Comm comm{MPI_COMM_WORLD};
-  int rank = comm.rank();
-  int size = comm.size();
-  int next = (rank + 1) % size;
-  int previous = (rank + size - 1) % size;
-  bool is_last = rank == size - 1;
-  Device device = comm.local_device();
-};
 
 TEST_F(Ranks, PassArraysInStreamOrder) {
   for (const Index count : {0, 5, 300'000}) {
@@ -111,9 +80,17 @@ TEST_F(Ranks, QueueWithoutWaitingWhereMpiAllowsThreads) {
   EXPECT_TRUE(pending.wait().converged);
 }
 
+/// An element that no word divides.
+struct Odd {
+  Odd(Index number = 0) { std::memcpy(bytes.data(), &number, bytes.size()); } // NOLINT
+  bool operator==(const Odd&) const = default;
+  std::array<char, 3> bytes;
+};
+
 /// Checks every cell of a field in which each holds its global number.
-template <int N>
-void expect_filled_ghosts(const Comm& comm, Shape<N> shape, DomainOptions<N> options) {
+template <int N, class T = Index>
+void expect_filled_ghosts(const Comm& comm, Shape<N> shape, DomainOptions<N> options, Device device,
+                          Layout layout = Layout::row_major) {
   const Domain<N> domain(comm, shape, options);
   const Shape<N> local = domain.local_shape();
   const auto is_in = [](const Box<N>& box, const Shape<N>& at) {
@@ -121,7 +98,7 @@ void expect_filled_ghosts(const Comm& comm, Shape<N> shape, DomainOptions<N> opt
       if (at[dim] < box.begin[dim] || at[dim] >= box.end[dim]) return false;
     return true;
   };
-  std::vector<Index> before, after;
+  std::vector<T> before, after;
   std::vector<Box<N>> boxes = domain.rim();
   boxes.push_back(domain.core());
   for (Index cell = 0; cell < local.count(); ++cell) {
@@ -136,22 +113,23 @@ void expect_filled_ghosts(const Comm& comm, Shape<N> shape, DomainOptions<N> opt
       outside += at[dim] < options.ghosts || at[dim] >= local[dim] - options.ghosts ? 1 : 0;
       number = number * shape[dim] + (global + shape[dim]) % shape[dim];
     }
-    before.push_back(outside == 0 ? number : -1);
-    after.push_back(is_in_grid && (outside <= 1 || options.corners) ? number : -1);
+    before.push_back(static_cast<T>(outside == 0 ? number : -1));
+    after.push_back(static_cast<T>(is_in_grid && (outside <= 1 || options.corners) ? number : -1));
     EXPECT_EQ(std::ranges::count_if(boxes, [&](const Box<N>& box) { return is_in(box, at); }),
               outside == 0 ? 1 : 0);
   }
-  const Array<Index, N> field = to_device(before, comm.local_device()).reshaped(local);
+  const Array<T, N> field(local, device, {.layout = layout});
+  copy(to_device(before, device).reshaped(local), field);
   domain.start_exchange(field).finish();
-  EXPECT_EQ(field.to_host(), after);
+  EXPECT_TRUE(field.to_host() == after) << device.id();
   const Scalar<Index> cells(domain.global_box().size(), field.device());
   EXPECT_EQ(comm.all_reduce(cells, std::plus<>{}).get(), shape.count());
 }
 
 TEST_F(Ranks, ExchangeHalos) {
-  expect_filled_ghosts<1>(comm, 9, {.ghosts = 2, .periodic = {true}});
-  expect_filled_ghosts<2>(comm, {7, 9}, {.ghosts = 0});
-  expect_filled_ghosts<2>(comm, {7, 9}, {.ranks = {1, 0}});
+  expect_filled_ghosts<1>(comm, 9, {.ghosts = 2, .periodic = {true}}, device);
+  expect_filled_ghosts<2>(comm, {7, 9}, {.ghosts = 0}, device);
+  expect_filled_ghosts<2>(comm, {7, 9}, {.ranks = {1, 0}}, device);
   for (Index seed = 0; seed < 8; ++seed) {
     auto draw = [count = 16 * seed](Index below) mutable {
       return static_cast<Index>(uniform(count++) * below);
@@ -160,7 +138,20 @@ TEST_F(Ranks, ExchangeHalos) {
     expect_filled_ghosts<3>(comm, shape,
                             {.ghosts = 1 + draw(2),
                              .periodic = {draw(2) == 0, draw(2) == 0, draw(2) == 0},
-                             .corners = seed % 4 != 0});
+                             .corners = seed % 4 != 0},
+                            device);
+  }
+}
+
+TEST_F(Ranks, ExchangeHalosOfAnyTypeAndLayoutOnEachDevice) {
+  for (const Device on : devices()) {
+    // PoCL cannot compile beside lavapipe.
+    if (on.info().kind == DeviceKind::software && on.info().backend == "opencl") continue;
+    expect_filled_ghosts<2, Odd>(comm, {9, 5}, {.ghosts = 2, .periodic = {true, true}}, on);
+    expect_filled_ghosts<3, float>(comm, {8, 3, 5}, {.periodic = {false, true, true}}, on,
+                                   Layout::column_major);
+    expect_filled_ghosts<4, std::complex<double>>(comm, {4, 3, 2, 3},
+                                                  {.periodic = {true, true, true, true}}, on);
   }
 }
 
@@ -313,6 +304,7 @@ TEST_F(Ranks, DoNotWaitForOneWhosePreconditionerThrew) {
   const Array<double> b(a.local_rows(), 1.0, device), x(a.local_rows(), device);
   EXPECT_TRUE(mentions(thrown<Error>([&] { solver.solve(b, x).wait(); }), "out of luck"));
   EXPECT_TRUE(mentions(thrown<RankFailed>([&] { comm.send(b, next); }), "out of luck"));
+  forget_failures();
 }
 
 TEST_F(Ranks, AreNotGivenTheResultOfAKernelThatFailed) {
@@ -323,7 +315,7 @@ TEST_F(Ranks, AreNotGivenTheResultOfAKernelThatFailed) {
   });
   EXPECT_TRUE(
       mentions(thrown<Error>([&] { comm.all_reduce(value, std::plus<>{}).get(); }), "!fails"));
-  thrown<Error>([&] { device.synchronize(); });
+  forget_failures();
 }
 
 TEST_F(Ranks, DoNotWaitForOneThatHasLeft) {
@@ -368,6 +360,17 @@ int main(int argc, char** argv) {
   const bool has_one_thread = argc > 1 && std::string_view(argv[1]) == "--one-thread";
   int level = 0;
   MPI_Init_thread(&argc, &argv, has_one_thread ? MPI_THREAD_SINGLE : MPI_THREAD_MULTIPLE, &level);
+  wants_nccl = argc > 1 && std::string_view(argv[1]) == "--nccl";
+  if (wants_nccl) {
+    int rank = 0;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    setenv("NCCL_HOSTID", ("node-" + std::to_string(rank)).c_str(), 1);
+    setenv("NCCL_SOCKET_IFNAME", "lo", 1);
+    setenv("WEFT_MPI_TRANSPORT", "nccl", 1);
+  } else {
+    std::string& filter = testing::GTEST_FLAG(filter);
+    filter += filter.find('-') == std::string::npos ? "-OverNccl.*" : ":OverNccl.*";
+  }
   const int status = RUN_ALL_TESTS();
   if (finalizes_with_work_under_way()) return status;
   std::puts("FAILED: MPI_Finalize did not finish the work under way");

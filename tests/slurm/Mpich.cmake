@@ -5,7 +5,7 @@
 function(weft_copy_sources original copy library)
   get_target_property(folder ${original} SOURCE_DIR)
   get_target_property(sources ${original} SOURCES)
-  list(TRANSFORM sources PREPEND "${folder}/")
+  list(TRANSFORM sources PREPEND "${folder}/" REGEX "[.]cpp$")
   target_sources(${copy} PRIVATE ${sources})
   target_link_libraries(${copy} PUBLIC ${library})
   target_compile_options(${copy} PRIVATE -O0)

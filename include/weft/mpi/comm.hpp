@@ -13,6 +13,7 @@
 
 #include <memory>
 #include <string>
+#include <string_view>
 
 namespace weft::mpi {
 
@@ -30,6 +31,8 @@ class Comm {
 public:
   /// Every rank calls it, after `MPI_Init`. It may outlive `MPI_Finalize`, which finishes its work.
   explicit Comm(MPI_Comm comm);
+  /// The same for a rank that has chosen its own `local_device()`.
+  Comm(MPI_Comm comm, Device device);
 
   int rank() const;
   int size() const;
@@ -39,6 +42,8 @@ public:
   /// gives a number.
   Device local_device() const;
   bool works_in_background() const;
+  /// What carries exchanges and built-in reductions: "nccl", "rccl" or "mpi".
+  std::string_view transport() const;
   /// Whether messages go straight from `device`'s memory, rather than through the host's.
   bool passes_device_memory(Device device) const;
 
@@ -69,7 +74,8 @@ public:
     start_receive(array, from, tag).finish();
   }
 
-  /// Combines each element over the ranks, in place. `op` is associative, and runs on the host.
+  /// Combines each element over the ranks, in place. `op` is associative. Unless NCCL has it built
+  /// in, it runs on the host.
   template <class T, int N, class Op>
   Request start_all_reduce(const Stream& stream, const Array<T, N>& array, const Op& op) const {
     return start_all_reduce(stream, detail::packed(array), detail::unpacked(array),

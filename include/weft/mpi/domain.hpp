@@ -41,10 +41,9 @@ struct Axis {
 /// Completes the axes. Every rank calls it.
 void divide_grid(const Comm& comm, std::span<Axis> axes, Index ghosts, bool corners);
 
-/// If the shapes differ it throws, and so do the neighbours.
-Request start_exchange(const Comm& comm, const Stream& stream, const std::vector<Message>& sends,
-                       const std::vector<Message>& receives, std::span<const Index> shape,
-                       std::span<const Index> wanted_shape);
+/// If the field's shape is wrong it throws, and so do the neighbours.
+Request start_exchange(const Comm& comm, const Stream& stream, const weft::detail::RawView& field,
+                       std::span<const Axis> axes, Index ghosts, bool corners);
 
 } // namespace detail
 
@@ -117,21 +116,8 @@ public:
   /// Sends the field's cells as they are at this point in the stream. `finish()` then fills the
   /// ghosts that lie in the grid, and leaves those beyond its edges alone. Every rank calls it.
   template <class T> Request start_exchange(const Stream& stream, const Array<T, N>& field) const {
-    const Shape<N> shape = field.shape();
-    const Shape<N> wanted = local_shape();
-    std::vector<detail::Message> sends, receives;
-    for (int direction = 0; direction < directions && ghosts_ != 0; ++direction) {
-      const Side side = side_towards(direction);
-      if (side.rank < 0) continue;
-      detail::Payload out, in{side.ghosts.size() * Index{sizeof(T)}};
-      if (shape == wanted) {
-        out = detail::packed(view_of(field, side.cells));
-        in = detail::unpacked(view_of(field, side.ghosts));
-      }
-      sends.push_back({side.rank, direction, out});
-      receives.push_back({side.rank, directions - 1 - direction, in});
-    }
-    return detail::start_exchange(comm_, stream, sends, receives, shape, wanted);
+    static_assert(!std::is_const_v<T>, "an array that receives cannot have const elements");
+    return detail::start_exchange(comm_, stream, field.view().raw(), axes_, ghosts_, corners_);
   }
   template <class T> Request start_exchange(const Array<T, N>& field) const {
     return start_exchange(default_stream(field.device()), field);
@@ -139,44 +125,11 @@ public:
 
 private:
   using Axis = detail::Axis;
-  static constexpr int directions = std::array{1, 3, 9, 27, 81}[N];
-
-  struct Side {
-    int rank = -1;
-    Box<N> cells;
-    Box<N> ghosts;
-  };
 
   template <class Part> Shape<N> each(const Part& part) const {
     Shape<N> result;
     for (int dim = 0; dim < N; ++dim) result[dim] = part(axes_[dim]);
     return result;
-  }
-
-  /// A direction has a digit in base 3 for each dimension.
-  Side side_towards(int direction) const {
-    Side side{0, owned(), owned()};
-    int turns = 0;
-    for (int dim = 0; dim < N; ++dim, direction /= 3) {
-      const Axis& axis = axes_[dim];
-      const Index step = direction % 3 - 1;
-      if (!axis.has_neighbour(step)) return {};
-      side.rank = static_cast<int>(side.rank * axis.ranks +
-                                   (axis.position + step + axis.ranks) % axis.ranks);
-      if (step == 0) continue;
-      ++turns;
-      side.cells.begin[dim] = step < 0 ? ghosts_ : axis.count;
-      side.cells.end[dim] = side.cells.begin[dim] + ghosts_;
-      side.ghosts.begin[dim] = side.cells.begin[dim] + step * ghosts_;
-      side.ghosts.end[dim] = side.ghosts.begin[dim] + ghosts_;
-    }
-    return turns == 1 || (turns > 1 && corners_) ? side : Side{};
-  }
-
-  template <class T> static Array<T, N> view_of(const Array<T, N>& field, const Box<N>& box) {
-    return [&]<int... Dim>(std::integer_sequence<int, Dim...>) {
-      return field.slice(Range{box.begin[Dim], box.end[Dim]}...);
-    }(std::make_integer_sequence<int, N>{});
   }
 
   Comm comm_;

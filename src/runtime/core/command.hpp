@@ -10,6 +10,7 @@
 
 namespace weft::detail {
 
+class ExternalWork;
 class Refinement;
 class Trial;
 class Variant;
@@ -81,7 +82,12 @@ struct Native {
   std::function<void(void*)> work;
 };
 
+struct External {
+  std::shared_ptr<ExternalWork> work;
+};
+
 struct Replay {
+  std::vector<std::shared_ptr<ExternalWork>> external; ///< The graph holds it, and so goes first.
   std::shared_ptr<driver::Graph> graph;
 };
 
@@ -89,7 +95,7 @@ struct Replay {
 
 using Command = std::variant<command::Nothing, command::Mark, PreparedLaunch, command::Copy,
                              command::Upload, command::Download, command::Write, command::Fill,
-                             command::Call, command::Native, command::Replay>;
+                             command::Call, command::Native, command::External, command::Replay>;
 
 /// Copies what `command` borrows from its caller into `storage`, and points it there.
 void detach(Command& command, std::vector<std::byte>& storage);

@@ -39,10 +39,13 @@ public:
       if (const auto* launch = std::get_if<PreparedLaunch>(&node.command);
           launch != nullptr && launch->upgrade != nullptr && launch->upgrade->code() == nullptr)
         awaited_.push_back(launch->upgrade);
+      if (const auto* external = std::get_if<command::External>(&node.command))
+        external_.push_back(external->work);
     }
     merge_accesses();
     native_ = build_native();
-    if (native_ != nullptr && !awaited_.empty()) stage_ = Stage::first;
+    // To record external work again could need the other ranks.
+    if (native_ != nullptr && !awaited_.empty() && external_.empty()) stage_ = Stage::first;
   }
 
   Device device() const { return device_; }
@@ -61,11 +64,13 @@ public:
         issue(stream.state(), {}, command::Nothing{}, {.after = event});
     }
     // The driver's graph would hide each node's time.
-    if (native_ != nullptr && outer == nullptr &&
-        std::ranges::none_of(Observers::active(), &Observer::times_commands))
-      issue(stream.state(), accesses_, command::Replay{latest_native()});
-    else
+    if (native_ == nullptr || outer != nullptr ||
+        std::ranges::any_of(Observers::active(), &Observer::times_commands))
       replay_nodes(stream);
+    else if (external_.empty())
+      issue(stream.state(), accesses_, command::Replay{{}, latest_native()});
+    else
+      issue_external(stream.state(), accesses_, command::Replay{external_, native_});
   }
 
 private:
@@ -169,6 +174,8 @@ private:
     if (const auto* native = std::get_if<command::Native>(&node.command))
       return issue_native(stream, node.accesses, native->work);
     Command command = at_its_best(node.command);
+    if (std::holds_alternative<command::External>(command))
+      return issue_external(stream, node.accesses, std::move(command));
     // Submitting writes to the arguments, and other threads may be replaying too.
     if (auto* launch = std::get_if<PreparedLaunch>(&command)) {
       std::vector<std::byte>& own = this_thread().arguments;
@@ -184,6 +191,7 @@ private:
   std::deque<Recording::Node> nodes_;
   std::map<Allocation*, Owner> owners_;
   std::vector<Access> accesses_; ///< Of the native graph.
+  std::vector<std::shared_ptr<ExternalWork>> external_;
   std::shared_ptr<driver::Graph> native_;
 
   enum class Stage : std::uint8_t { first, upgraded, final };

@@ -264,7 +264,8 @@ public:
     const bool is_host = std::holds_alternative<command::Call>(command);
     if (const auto* launch = std::get_if<PreparedLaunch>(&command)) {
       note_launch(*to, stream, accesses, *launch, *note);
-    } else if (is_host || std::holds_alternative<command::Native>(command)) {
+    } else if (is_host || std::holds_alternative<command::Native>(command) ||
+               std::holds_alternative<command::External>(command)) {
       note->row = to->row(
           {RowKind::function, to->id_of(stream.device()), none, "", is_host ? "host" : "native"});
     } else if (const auto [direction, bytes] = direction_and_bytes(command, accesses);

@@ -7,7 +7,10 @@
 #include "runtime/stream/graph_recorder.hpp"
 #include "runtime/stream/host_task.hpp"
 #include "runtime/stream/waiting.hpp"
+#include "runtime/timeline/external.hpp"
 #include "runtime/timeline/submit.hpp"
+
+#include <weft/detail/external_work.hpp>
 
 namespace weft::detail {
 namespace {
@@ -50,6 +53,12 @@ void reduce_dependencies(Placement& placed, Dependencies& dependencies) {
   });
 }
 
+/// Whether a runtime thread must run it, and may have to wait for anything.
+bool always_blocks(const Command& command) {
+  return std::holds_alternative<command::Call>(command) ||
+         !std::ranges::all_of(external_work_of(command), &ExternalWork::may_hold_caller);
+}
+
 Placement place(ThreadState& thread, StreamState& stream, std::span<const Access> accesses,
                 const Command& command, const IssueOptions& options) {
   const Order horizon = horizon_of(thread);
@@ -68,14 +77,16 @@ Placement place(ThreadState& thread, StreamState& stream, std::span<const Access
   Placement placed{{&stream, stream.next_ticket()}, in_host_task ? horizon - 1 : last_order};
   const auto* launch = std::get_if<PreparedLaunch>(&command);
   const bool is_draining = !stream.deferred.empty();
-  placed.is_blocked = std::holds_alternative<command::Call>(command) ||
+  placed.is_blocked = (launch == nullptr && always_blocks(command)) ||
                       (is_draining && stream.last_unblocked != placed.point.ticket - 1);
   placed.defers =
       placed.is_blocked || is_draining ||
       (launch != nullptr && (launch->chooser != nullptr || launch->variant->code() == nullptr));
   reduce_dependencies(placed, dependencies);
-  // The user's function may do anything.
-  if (placed.defers && std::holds_alternative<command::Native>(command)) placed.is_blocked = true;
+  // Another's function may do anything.
+  if (placed.defers && (std::holds_alternative<command::Native>(command) ||
+                        std::holds_alternative<command::External>(command)))
+    placed.is_blocked = true;
   if (placed.defers && !placed.is_blocked) stream.last_unblocked = placed.point.ticket;
   for (const Access& access : accesses)
     access.allocation->device.hazards().record(
@@ -159,6 +170,12 @@ Point issue(StreamState& named, std::span<const Access> accesses, Command&& comm
   if (thread.host_task != nullptr) thread.host_task->note_queued(placed.point);
   if (placed.untidy) Outcomes::tidy(stream);
   return placed.point;
+}
+
+void issue_external(StreamState& stream, std::span<const Access> accesses, Command&& command) {
+  // This takes the dependencies, so that their failures can be found before the work is submitted.
+  if (this_thread().recorder == nullptr) issue(stream, accesses, command::Nothing{});
+  issue(stream, accesses, std::move(command));
 }
 
 const Dependencies& conflicts_of(const Access& access) {

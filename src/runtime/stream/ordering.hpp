@@ -19,6 +19,9 @@ struct IssueOptions {
 Point issue(StreamState& named, std::span<const Access> accesses, Command&& command,
             const IssueOptions& options = {});
 
+/// The same for a command with external work.
+void issue_external(StreamState& stream, std::span<const Access> accesses, Command&& command);
+
 /// The work that the calling thread must wait for before it makes `access` itself. The answer lasts
 /// until the thread's next call to either function.
 const Dependencies& conflicts_of(const Access& access);

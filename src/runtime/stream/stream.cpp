@@ -5,6 +5,8 @@
 #include "runtime/stream/waiting.hpp"
 #include "support/concat.hpp"
 
+#include <weft/detail/external_work.hpp>
+
 namespace weft {
 namespace {
 
@@ -75,6 +77,17 @@ void Stream::enqueue(const Reads& read, const Writes& written, std::function<voi
 void Stream::native(const Reads& read, const Writes& written, NativeWork work) const {
   if (!work) throw UsageError("weft: native was given an empty function.");
   detail::issue_native(*state_, accesses_of(read, written), std::move(work));
+}
+
+void detail::queue_external(const Stream& stream, const Reads& read, const Writes& written,
+                            std::shared_ptr<ExternalWork> work) {
+  issue_external(stream.state(), accesses_of(read, written), command::External{std::move(work)});
+}
+
+bool detail::is_capturing() { return this_thread().recorder != nullptr; }
+
+void detail::with_context(Device device, const std::function<void()>& work) {
+  device.state().driver().make_queue()->run_native([&](void* /*stream*/) { work(); });
 }
 
 void* Stream::native_handle() const {

@@ -4,6 +4,8 @@
 #include "runtime/timeline/stream_state.hpp"
 #include "support/concat.hpp"
 
+#include <weft/detail/external_work.hpp>
+
 namespace weft::detail {
 
 /// Walks upstream from a finished point, reading reports, until it meets a failure.
@@ -44,6 +46,7 @@ private:
           visit(source->point);
     }
     outcomes.read_reports(done.ticket, prints_);
+    outcomes.read_alarms(done.ticket);
     for (const Failure& failure : outcomes.failures_)
       if (failed_ == nullptr && failure.ticket <= done.ticket) failed_ = &outcomes;
     if (failed_ == &outcomes) reached_ = std::max(reached_, done.ticket);
@@ -57,7 +60,51 @@ private:
 
 std::exception_ptr Outcomes::take_failure(Point done) { return Search::run(done, true); }
 
-bool Outcomes::has_failure(Point done) { return Search::run(done, false) != nullptr; }
+std::exception_ptr Outcomes::find_failure(Point done) { return Search::run(done, false); }
+
+bool Outcomes::may_fail(Point submitted, const Alarm* known) {
+  Dependencies seen{{submitted.stream, submitted.ticket}};
+  std::vector<Point> open{submitted};
+  const GlobalLock lock(global_lock);
+  while (!open.empty()) {
+    const auto [stream, ticket] = open.back();
+    open.pop_back();
+    const Outcomes& outcomes = stream->outcomes;
+    if (ticket <= outcomes.clean_) continue;
+    if (outcomes.may_fail_by(ticket, known)) return true;
+    // NOLINTNEXTLINE(modernize-loop-convert): clang cannot use every libstdc++'s views.
+    for (auto source = outcomes.sources_.rbegin(); source != outcomes.sources_.rend(); ++source)
+      if (source->ticket <= ticket && merge(seen, {source->point.stream, source->point.ticket}))
+        open.push_back(source->point);
+  }
+  return false;
+}
+
+bool Outcomes::may_fail_by(Ticket ticket, const Alarm* known) const {
+  return std::ranges::any_of(failures_, [&](const Failure& it) { return it.ticket <= ticket; }) ||
+         std::ranges::any_of(buffers_, [](const auto& buffer) { return !buffer->empty(); }) ||
+         std::ranges::any_of(watches_, [&](const Watch& it) {
+           return it.first <= ticket && it.alarm.get() != known;
+         });
+}
+
+void Outcomes::watch(Point point, const std::shared_ptr<const Alarm>& alarm) {
+  const GlobalLock lock(global_lock);
+  std::vector<Watch>& watches = point.stream->outcomes.watches_;
+  if (const auto same = std::ranges::find(watches, alarm, &Watch::alarm); same != watches.end())
+    same->last = point.ticket;
+  else
+    watches.push_back({point.ticket, point.ticket, alarm});
+}
+
+void Outcomes::read_alarms(Ticket done) {
+  for (Watch& watch : watches_) {
+    if (watch.first > done) continue;
+    if (std::exception_ptr error = watch.alarm->error()) add_failure(watch.first, std::move(error));
+    watch.first = done + 1;
+  }
+  std::erase_if(watches_, [](const Watch& watch) { return watch.first > watch.last; });
+}
 
 void Outcomes::mark_clean(Point done) {
   Outcomes& outcomes = done.stream->outcomes;

@@ -7,6 +7,8 @@
 
 namespace weft::detail {
 
+class Alarm;
+
 /// One stream's undelivered outcomes. The static functions take `global_lock`; for the others, the
 /// caller holds it.
 ///
@@ -19,7 +21,13 @@ public:
   /// For a point that is done: writes its prints, and takes its first failure, if there is one.
   [[nodiscard]] static std::exception_ptr take_failure(Point done);
   /// Likewise, but leaves the failure for another wait.
-  static bool has_failure(Point done);
+  static std::exception_ptr find_failure(Point done);
+  static bool has_failure(Point done) { return find_failure(done) != nullptr; }
+  /// Whether a wait for a submitted point could meet a failure, other than `known`'s.
+  static bool may_fail(Point submitted, const Alarm* known);
+
+  /// Fails the work at `point` if `alarm` has rung by the time that it is found done.
+  static void watch(Point point, const std::shared_ptr<const Alarm>& alarm);
 
   /// A place for the launch at `point` to report to. Only the stream's submitter may call it.
   static ReportSlot claim_report(Point point, const Kernel& kernel, std::string_view name,
@@ -56,16 +64,26 @@ private:
     Point point;
   };
 
+  /// Some of the work from `first` to `last` answers to the alarm.
+  struct Watch {
+    Ticket first;
+    Ticket last;
+    std::shared_ptr<const Alarm> alarm;
+  };
+
   class Search;
 
   static void mark_clean(Point done);
   std::exception_ptr error_of(const Failure& failure) const;
   void read_reports(Ticket done, Prints& prints);
+  void read_alarms(Ticket done);
+  bool may_fail_by(Ticket ticket, const Alarm* known) const;
   ReportBuffer* open_buffer(const Kernel& kernel);
 
   std::vector<Failure> failures_;
   KernelFailure kernel_failure_;
   std::vector<Source> sources_;
+  std::vector<Watch> watches_;
   /// Those that hold launches lie oldest first, and only the last takes new ones.
   std::vector<std::unique_ptr<ReportBuffer>> buffers_;
   Ticket clean_ = 0;

@@ -3,7 +3,10 @@
 #include "runtime/jit/trial.hpp"
 #include "runtime/jit/variant.hpp"
 #include "runtime/timeline/event_state.hpp"
+#include "runtime/timeline/external.hpp"
 #include "runtime/timeline/stream_state.hpp"
+
+#include <weft/detail/external_work.hpp>
 
 #include <cstring>
 
@@ -34,6 +37,9 @@ public:
   }
   void operator()(const command::Call& /*call*/) const { queue_.finish(); }
   void operator()(const command::Native& native) const { queue_.run_native(native.work); }
+  void operator()(const command::External& external) const {
+    queue_.run_native([&](void* native) { external.work->queue(native); });
+  }
   void operator()(const command::Replay& replay) const { queue_.launch_graph(*replay.graph); }
 
   void operator()(const PreparedLaunch& launch) const {
@@ -76,7 +82,10 @@ void submit(Point point, const Dependencies& dependencies, const Command& comman
     }
   }
   const auto* launch = std::get_if<PreparedLaunch>(&command);
-  if (launch != nullptr && launch->variant->await().reports) attach_report(point, *launch);
+  if (launch == nullptr)
+    prepare_external(point, external_work_of(command));
+  else if (launch->variant->await().reports)
+    attach_report(point, *launch);
   Trial* trial = launch != nullptr ? launch->trial.get() : nullptr;
   if (trial != nullptr) trial->start(queue);
   if (note != nullptr)

@@ -75,7 +75,7 @@ private:
     const Array<T> b = lane.vector<T>(rows);
     const Array<T> x = lane.vector<T>(rows);
     product(lane, level.restriction, above, b);
-    if (level.gathers) lane.team->start_sum(lane.stream, b)();
+    if (level.gathers) lane.team->start_sum(lane.stream, b, false)();
     if (!level.exact.empty()) {
       level.exact.solve(lane, b, x);
       return x;

@@ -12,6 +12,7 @@ test_platform() {
   local labels='^with-amd$'
   [[ -z ${WEFT_TEST_THOROUGH:-} ]] || labels='^with-amd(-thorough)?$'
   build_targets weft-emulator-tests weft_tool weft-selftest weft-conformance weft-group-tests \
-    weft-algorithm-tests weft-maths-tests weft-sparse-tests weft_differential weft_python
+    weft-algorithm-tests weft-maths-tests weft-sparse-tests weft_differential weft_python \
+    weft-mpi-tests weft_mock_rccl
   run_ctest amd "$build" --label-regex "$labels" "$@"
 }
