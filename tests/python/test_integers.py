@@ -188,6 +188,85 @@ def test_a_kernel_gives_the_interpreters_result(function, x, dtype):
         assert result_of(function, x, dtype) == function(x)
 
 
+def running_sum(u, s):
+    total = 0
+    for _ in range(3):
+        total += s
+    return u - total
+
+
+def either(u, s):
+    chosen = s if s > 0 else 5
+    return u - chosen
+
+
+def either_with_a_uint64(u, s):
+    chosen = s + 1 if s > 0 else u
+    return chosen - 20
+
+
+def one_more(s):
+    return s + 1
+
+
+def each_of_a_tuple(u, s):
+    for each in (0, s + 1):
+        last = u - each
+    return last
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda u, s: u - (1 + s),
+        lambda u, s: u - abs(-s) * 2,
+        lambda u, s: u - (1 << s % 4),
+        lambda u, s: u - 2 ** np.int64(s),
+        lambda u, s: u - (4 + (s > 0)),
+        lambda u, s: u - min(s, 20),
+        lambda u, s: u - max(u, s),
+        lambda u, s: u - s % (u * 5),
+        lambda u, s: u - round(s, -1),
+        lambda u, s: u - sum((s, 1)),
+        lambda u, s: u - divmod(s, 2)[0],
+        lambda u, s: u - np.add(int(s), 1),
+        lambda u, s: u - np.bitwise_or(np.int64(s), 2),
+        lambda u, s: u - one_more(s),
+        lambda u, s: u - (3, s + 1)[u],
+        lambda u, s: u - Pair(3, s + 1).element,
+        lambda u, s: u - Pair(3, np.int64(s))[u],
+        lambda u, s: max(u, 5) - 9,
+        running_sum,
+        either,
+        either_with_a_uint64,
+        each_of_a_tuple,
+    ],
+)
+def test_what_numpy_makes_signed_does_not_wrap_beside_a_uint64(function):
+    u, s = np.uint64(1), np.int8(9)
+    assert result_of(lambda x, s: function(x[0], s), np.array([u]), float, s) == function(u, s) < 0
+
+
+def test_a_python_int_made_of_a_signed_element_wraps_beside_a_uint64():
+    def subtract(x, s):
+        return (x[0] - (1 + int(s))) // 2
+
+    assert result_of(subtract, np.uint64([1]), np.uint64, np.int8(9)) == (2**64 - 9) // 2
+
+
+def test_a_signed_element_or_a_boolean_may_pick_any_bit_of_a_uint64():
+    def set_and_clear(x, places):
+        board = x[0]
+        for place in places:
+            board |= 1 << place
+            board ^= (place > 5) << (place - 1)
+        return (board & ~(1 << places[0])) // 3
+
+    places = (2, 63, 7)
+    got = result_of(set_and_clear, np.uint64([1]), np.uint64, tuple(np.int32(places)))
+    assert got == set_and_clear([1], places)
+
+
 @pytest.mark.parametrize(
     ("function", "x", "words"),
     [

@@ -5,6 +5,7 @@ import functools
 import itertools
 import math
 import random
+import re
 
 import numpy as np
 import pytest
@@ -156,6 +157,56 @@ def test_each_operation_on_each_pair_of_types(seed):
         (chosen[number], values, got)
         for (number, *values), got in zip(cases, run(expressions, cases), strict=True)
         if not is_right(*chosen[number], values, got)
+    ]
+    assert not wrong, "\n".join(map(str, wrong[:10]))
+
+
+#: What makes another integer of `b`, before that meets `a`.
+STEPS = [f"(b {symbol} 3)" for symbol in "+ - * // % ** << >> & | ^".split()]  # noqa: SIM905
+STEPS += [f"(3 {symbol} b)" for symbol in "+ - * // % ** << & |".split()]  # noqa: SIM905
+STEPS += ["(+b)", "(-b)", "(~b)", "abs(b)", "int(b)", "round(b, -1)", "sum((b, 3))", "(b + b)"]
+STEPS += ["min(b, 3)", "max(b, 3)", "max(a, b)", "(b % a)", "(b if b > 1 else 3)", "(b or 3)"]
+STEPS += ["((b > 1) + 3)", "divmod(b, 3)[1]", "np.add(b, 3)", "np.square(b)", "np.fmod(b, 5)"]
+#: Each can go below zero, where a `uint64` that should not wrap would show.
+MEETINGS = ["a - {}", "{} - a", "a + {} - 99", "a * {} - 99", "a // {} - 99", "a % {} - 99"]
+
+
+@functools.cache
+def double_operations():
+    """Only a `uint64` wraps at small values, so those that have one come first."""
+    found = [
+        (meeting, step, pair)
+        for meeting, step in itertools.product(MEETINGS, STEPS)
+        for pair in itertools.product(KINDS, repeat=2)
+        if not (pair[1] == "bool" and step.startswith("np."))
+        # A variable that is given both a `uint64` and a Python int is a `uint64`.
+        and not (pair[1] == "uint64" and (" if " in step or " or " in step))
+    ]
+    random.Random(0).shuffle(found)
+    return sorted(found, key=lambda each: "uint64" not in each[2])
+
+
+def agreed(text, kinds, values):
+    """None unless Python's ints and NumPy's give the same."""
+    exact = interpreted(re.sub(r"np\.\w+\([^)]*\)", r"int(\g<0>)", text), values)
+    numpys = interpreted(text, [KINDS[kind][1](x) for kind, x in zip(kinds, values)])
+    return exact if isinstance(exact, int) and exact == numpys else None
+
+
+@pytest.mark.parametrize("seed", range(100 if THOROUGH else 4))
+def test_two_operations_give_what_python_and_numpy_agree_on(seed):
+    chosen = double_operations()[seed * CASES_IN_A_KERNEL :][:CASES_IN_A_KERNEL]
+    expressions, wanted = [], {}
+    for number, (meeting, step, kinds) in enumerate(chosen):
+        expressions.append((meeting.format(step), kinds))
+        for values in itertools.product(*([x for x in edges(k) if abs(x) < 30] for k in kinds)):
+            results = [agreed(text, kinds, values) for text in (step, meeting.format(step))]
+            if None not in results:
+                wanted[number, *values] = results[1]
+    wrong = [
+        (expressions[case[0]], case[1:], got)
+        for case, got in zip(wanted, run(expressions, list(wanted)), strict=True)
+        if got != wanted[case]
     ]
     assert not wrong, "\n".join(map(str, wrong[:10]))
 

@@ -73,6 +73,22 @@ class Demands:
             self._is_taken_for(each, operation.return_type) for each in operands_of(expression)
         )
 
+    def sets_a_bit(self, expression: Any) -> bool:
+        """Whether it is like `bits | 1 << k`, whose shift may reach the top bit and has no sign."""
+        operation = self.calltypes[expression]
+        if operation.name not in BITWISE or operation.return_type != kinds.STRONG_NATURAL:
+            return False
+        return all(
+            kinds.fits(kind, False) or self._is_one_bit(each)
+            for each, kind in zip(operands_of(expression), operation.args, strict=True)
+        )
+
+    def _is_one_bit(self, variable: Any) -> bool:
+        source = self._operation(self._only_value(variable.name))
+        if source is None or source.name != "lshift":
+            return False
+        return kinds.greatest(source.args[0]) == 1
+
     def _operation(self, value: Any) -> Operation | None:
         found = self.calltypes.get(value) if isinstance(value, ir.Expr) else None
         return found if isinstance(found, Operation) else None
@@ -169,7 +185,8 @@ class Demands:
         is_modular = name in _MODULAR or (name in ("lshift", "pow") and place == 0)
         if not is_modular or (name == "round" and len(operation.args) == 2):
             return WHOLE
-        return min(demand, 64) if self.always_wraps(expression) else demand
+        is_bit = self.sets_a_bit(expression) and not kinds.fits(operation.args[place], False)
+        return min(demand, 64) if is_bit or self.always_wraps(expression) else demand
 
     def _find_bits(self, name: str) -> float:
         """An exponent of two that its size is sure not to exceed."""
@@ -190,7 +207,8 @@ class Demands:
 
     def _find_counters(self) -> set[str]:
         """Running sums of small terms, which would need more than 2**30 of them to overflow."""
-        names = {name for name in self.values if self.typemap[name] == kinds.INT} - self.declared
+        exact = (kinds.INT, kinds.STRONG_INT)
+        names = {name for name in self.values if self.typemap[name] in exact} - self.declared
 
         def is_small(variable: Any) -> bool:
             return self._bits(variable.name) <= 32

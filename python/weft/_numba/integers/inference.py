@@ -10,7 +10,7 @@ import numpy as np
 from numba.core import types, typing
 
 from weft._numba.integers import kinds
-from weft._numba.integers.kinds import INT, INT64, NATURAL, UINT64
+from weft._numba.integers.kinds import INT, INT64, NATURAL, STRONG_INT, STRONG_NATURAL, UINT64
 from weft._numba.integers.stand_ins import stand_in
 from weft._numba.refusals import refuse
 
@@ -104,6 +104,11 @@ def _python_result(name: str, a: Any, b: Any) -> Any:
     return NATURAL if is_natural else INT
 
 
+def _is_bit_set(a: Any, b: Any) -> bool:
+    """As in `bits | 1 << k`, which needs the top bit more than it needs a sign."""
+    return bool({a, b} & {UINT64, STRONG_NATURAL} and {a, b} & {INT, STRONG_INT})
+
+
 def binary_result(name: str, a: Any, b: Any) -> Any:
     pair = (a, b)
     if name in BITWISE and all(isinstance(each, types.Boolean) for each in pair):
@@ -119,7 +124,9 @@ def binary_result(name: str, a: Any, b: Any) -> Any:
             return UINT64
     elif INT64 in pair and (name not in ("and", "mod") or _python_result(name, a, b) == INT):
         return INT64
-    return _python_result(name, a, b)
+    if name in ("or", "xor") and _is_bit_set(a, b):
+        return STRONG_NATURAL
+    return kinds.derived(_python_result(name, a, b), pair)
 
 
 def _unary_result(name: str, a: Any) -> Any:
@@ -128,7 +135,25 @@ def _unary_result(name: str, a: Any) -> Any:
         return types.unliteral(a)
     if a in (INT64, UINT64) and name not in ROUNDINGS:
         return a
-    return NATURAL if kinds.needs_top_bit(a) and name not in ("neg", "invert") else INT
+    result = NATURAL if kinds.needs_top_bit(a) and name not in ("neg", "invert") else INT
+    return result if name in ROUNDINGS else kinds.derived(result, [a])
+
+
+def _from_numpy(found: Any, args: Sequence[Any]) -> Any:
+    """NumPy's functions make an `int64` of Python ints, unless an unsigned type is beside them."""
+    is_unsigned = any(
+        isinstance(each, types.Integer) and not (each.signed or kinds.is_python(each))
+        for each in args
+    )
+    if is_unsigned and not any(map(kinds.is_strong, args)):
+        return found
+    result = kinds.as_strong(found.return_type)
+    if isinstance(found, Operation):
+        result = types.Tuple(list(map(kinds.as_strong, result))) if is_tuple(result) else result
+        return Operation(found.name, result, found.args, found.wraps)
+    if isinstance(found, Narrowing):
+        return Narrowing(result, found.args, None)
+    return found if result == found.return_type else found.replace(return_type=result)
 
 
 def _operand(kind: Any) -> Any:
@@ -157,7 +182,17 @@ def _with_marks(function: Any, found: Any, args: list[Any], keywords: Any) -> An
         if kinds.is_integer(result) and any(isinstance(each, kinds.Marked) for each in sources):
             kind = functools.reduce(lambda a, b: kinds.common(a, b) or result, sources)
             return found.replace(return_type=kind)
+        if result == INT and not is_getitem and kinds.is_strong(args[0]):
+            return found.replace(return_type=STRONG_INT)
     return found
+
+
+def _iterated(kind: Any) -> Any:
+    """Numba iterates only over a tuple of one type, and would take the marks off to get one."""
+    members = list(kind) if is_tuple(kind) else []
+    if set(map(types.unliteral, members)) == {INT} and any(map(kinds.is_strong, members)):
+        return types.UniTuple(STRONG_INT, len(members)) if len(set(members)) > 1 else kind
+    return kind
 
 
 class Inference:
@@ -191,13 +226,25 @@ class Inference:
 
     def unify_pairs(self, first: Any, second: Any) -> Any:
         if first != second and kinds.is_integer(first) and kinds.is_integer(second):
-            return kinds.common(first, second) or self.context.unify_pairs(first, second)
+            chosen = kinds.common(first, second) or self.context.unify_pairs(first, second)
+            return kinds.derived(chosen, (first, second))
         return typing.Context.unify_pairs(self, first, second)
 
     def unify_types(self, *given: Any) -> Any:
         return typing.Context.unify_types(self, *sorted(given, key=str))
 
     def resolve_function_type(self, function: Any, args: Any, keywords: Any) -> Any:
+        if function == "getiter":
+            args = tuple(map(_iterated, args))
+        found = self._resolve(function, args, keywords)
+        key = getattr(function, "typing_key", None)
+        is_numpys = isinstance(key, np.ufunc) or getattr(key, "__module__", None) == "numpy"
+        operands = list(map(_operand, args))
+        if found and is_numpys and all(map(kinds.is_integer, members_of(operands))):
+            return _from_numpy(found, members_of(operands))
+        return found
+
+    def _resolve(self, function: Any, args: Any, keywords: Any) -> Any:
         operands = list(map(_operand, args))
         ours = None if keywords or not args else self._signature(function, operands)
         if ours := ours or self._delegation(function, args, dict(keywords)):
@@ -265,7 +312,8 @@ class Inference:
             result = types.Tuple([binary_result(each, *args) for each in ("floordiv", "mod")])
         elif name in ("round", "gcd", "lcm"):
             result = NATURAL if any(map(kinds.needs_top_bit, args)) else INT
-            result = _unary_result("int", args[0]) if name == "round" else result
+            if name == "round":
+                result = kinds.derived(_unary_result("int", args[0]), args[:1])
         elif name in COMPARISONS:
             result = types.boolean
         else:
@@ -290,8 +338,9 @@ class Inference:
 
     def _extreme(self, name: str, a: Any, b: Any) -> Any:
         """A type that is sure to hold the lesser, or the greater."""
-        if any(map(kinds.needs_top_bit, (a, b))) and any(map(kinds.may_be_negative, (a, b))):
-            return INT if name == "min" else NATURAL
+        if a != b and any(map(kinds.needs_top_bit, (a, b))):
+            is_signed = name == "min" and any(map(kinds.may_be_negative, (a, b)))
+            return kinds.derived(INT if is_signed else NATURAL, (a, b))
         return (
             types.unliteral(a)
             if a == b and isinstance(a, types.Literal)
@@ -310,12 +359,15 @@ class Inference:
             return self._of_numbers(name, args)
         is_unsigned = UINT64 in args or not any(map(kinds.may_be_negative, args))
         weak = UINT64 if is_unsigned and any(map(kinds.needs_top_bit, args)) else INT
-        args = [weak if kinds.is_python(each) else each for each in args]
-        found = self.context.resolve_function_type(function, tuple(args), {})
+        taken = [weak if kinds.is_python(each) else each for each in args]
+        found = self.context.resolve_function_type(function, tuple(taken), {})
         if found and name == "divmod" and kinds.is_integer(found.return_type[0]):
             return Operation(name, types.UniTuple(kinds.as_numpy(found.return_type[0]), 2), args)
         if not found or not isinstance(found.return_type, types.Integer):
             return None
+        result = found.return_type
+        if result == UINT64 and (UINT64 not in args or any(map(kinds.is_strong, args))):
+            result = STRONG_NATURAL
         if name:
-            return Operation(name, kinds.as_numpy(found.return_type), args, True)
-        return Narrowing(found.return_type, found.args, None)
+            return Operation(name, kinds.as_numpy(result), args, True)
+        return Narrowing(result, found.args, None)

@@ -34,6 +34,10 @@ register_model(Marked)(models.IntegerModel)
 INT = types.int64
 #: A Python int from 0 to 2**64 - 1.
 NATURAL = Marked("unsigned int", types.uint64)
+#: Python ints where the interpreter may have one of NumPy's signed types, as for `1 + int8`.
+#: NumPy calls a Python int weak, since it takes the type beside it. These never become `uint64`.
+STRONG_INT = Marked("strong int", types.int64)
+STRONG_NATURAL = Marked("strong unsigned int", types.uint64)
 #: A Python int in a variable that is given both a signed integer and a `uint64`.
 MIXED = Marked("signed int", types.int64)
 #: NumPy's own, which wrap round.
@@ -46,13 +50,23 @@ def as_numpy(kind: Any) -> Any:
     return INT64 if kind == types.int64 else kind
 
 
+def as_strong(kind: Any) -> Any:
+    return {INT: STRONG_INT, NATURAL: STRONG_NATURAL}.get(kind, kind)
+
+
+def derived(kind: Any, sources: Sequence[Any]) -> Any:
+    """The type of an exact result. NumPy makes an `int64` of a boolean and a Python int."""
+    is_signed = any(is_strong(each) or each == types.boolean for each in sources)
+    return as_strong(kind) if is_signed else kind
+
+
 def tuple_of(members: Sequence[Any], pyclass: type) -> Any:
     """Numba would take the marks off a named tuple's members."""
     if not hasattr(pyclass, "_asdict"):
         return types.BaseTuple.from_types(members)
     kept = [each if isinstance(each, Marked) else types.unliteral(each) for each in members]
-    if len(set(kept)) > 1 and len(set(map(types.unliteral, kept))) == 1:
-        kept = [types.unliteral(each) if each == INT64 else each for each in kept]
+    if len(set(kept)) > 1 and set(kept) <= {INT, STRONG_INT, INT64}:
+        kept = [STRONG_INT] * len(kept)
     if len(set(kept)) == 1:
         return types.NamedUniTuple(kept[0], len(kept), pyclass)
     return types.NamedTuple(kept, pyclass)
@@ -88,25 +102,38 @@ def fits(kind: Any, signed: bool) -> bool:
 
 
 def is_python(kind: Any) -> bool:
-    return isinstance(kind, types.IntegerLiteral) or kind in (INT, NATURAL, MIXED)
+    is_literal = isinstance(kind, types.IntegerLiteral)
+    return is_literal or kind in (INT, NATURAL, STRONG_INT, STRONG_NATURAL, MIXED)
 
 
 def is_natural(kind: Any) -> bool:
     return is_python(kind) and needs_top_bit(kind)
 
 
+def is_strong(kind: Any) -> bool:
+    """Whether the interpreter may have one of NumPy's signed types here."""
+    is_weak = kind == INT or isinstance(kind, types.Literal)
+    return kind == STRONG_NATURAL or (may_be_negative(kind) and not is_weak)
+
+
 def clashes_with_uint64(kind: Any) -> bool:
     """NumPy makes a `uint64` of a Python int beside one, but has no integer type for these."""
-    return may_be_negative(kind) and kind != INT
+    return is_strong(kind) or (literal_of(kind) or 0) < 0
 
 
 def common(first: Any, second: Any) -> Any:
     """The type of a variable that is given both, or None where Numba's choice holds both."""
     pair = (first, second)
-    if MIXED in pair or (UINT64 in pair and any(map(clashes_with_uint64, pair))):
+    is_signed = any(map(may_be_negative, pair))
+    if MIXED in pair:
         return MIXED
+    if UINT64 in pair and any(map(clashes_with_uint64, pair)):
+        return MIXED if is_signed else STRONG_NATURAL
     if UINT64 in pair:
         return UINT64
     if any(map(is_natural, pair)):
-        return INT if any(map(may_be_negative, pair)) else NATURAL
-    return INT64 if INT64 in pair else None
+        return derived(INT if is_signed else NATURAL, pair)
+    if INT64 in pair:
+        return INT64
+    has_boolean = [isinstance(each, types.Boolean) for each in pair].count(True) == 1
+    return derived(INT, pair) if has_boolean or any(map(is_python, pair)) else None

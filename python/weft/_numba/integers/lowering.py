@@ -135,7 +135,8 @@ class IntegerLower(lowering.Lower):
                 kind = binary_result("add", total.kind, term.kind)
                 total = Number(self._step("add", kind, [total, term]), kind)
             return total.bits
-        return self._step(name, result, numbers, self.demands.always_wraps(expression))
+        is_free = self.demands.always_wraps(expression) or self.demands.sets_a_bit(expression)
+        return self._step(name, result, numbers, is_free)
 
     def _step(self, name: str, kind: Any, numbers: Sequence[Number], is_free: bool = False) -> Any:
         """With `is_free` it wraps, whatever its operands are."""
