@@ -215,6 +215,23 @@ def each_of_a_tuple(u, s):
     return last
 
 
+def enumerated_and_zipped(u, s):
+    for (_, first), second in zip(enumerate((0, s + 1)), (0, s * 2)):
+        last = (u - first) + (u - second)
+    return last
+
+
+def carried_in_a_named_tuple(u, s):
+    pair = Pair(0, 0.5)
+    for _ in range(2):
+        pair = Pair(pair.product + s, pair.element * 2)
+    return u - pair.product
+
+
+def one_more_or_none(s):
+    return s + 1 if s < 100 else None
+
+
 @pytest.mark.parametrize(
     "function",
     [
@@ -231,8 +248,12 @@ def each_of_a_tuple(u, s):
         lambda u, s: u - divmod(s, 2)[0],
         lambda u, s: u - np.add(int(s), 1),
         lambda u, s: u - np.bitwise_or(np.int64(s), 2),
+        lambda u, s: u - np.sum(s),
         lambda u, s: u - one_more(s),
+        lambda u, s: u - one_more_or_none(s),
+        lambda u, s: (int(u) if s > 0 else None) - 9,
         lambda u, s: u - (3, s + 1)[u],
+        lambda u, s: u - ((3, s + 1), (s + 1, 3))[u][0],
         lambda u, s: u - Pair(3, s + 1).element,
         lambda u, s: u - Pair(3, np.int64(s))[u],
         lambda u, s: max(u, 5) - 9,
@@ -240,6 +261,8 @@ def each_of_a_tuple(u, s):
         either,
         either_with_a_uint64,
         each_of_a_tuple,
+        enumerated_and_zipped,
+        carried_in_a_named_tuple,
     ],
 )
 def test_what_numpy_makes_signed_does_not_wrap_beside_a_uint64(function):

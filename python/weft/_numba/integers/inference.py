@@ -74,6 +74,14 @@ class Delegation(typing.Signature):
         self.callee, self.call = callee, call
 
 
+class Marking(typing.Signature):
+    """A `call` of Numba's, whose result gets marks that its own signature must not have."""
+
+    def __init__(self, call: Any, result: Any) -> None:
+        super().__init__(result, call.args, call.recvr, call.pysig)
+        self.call = call
+
+
 def members_of(args: Sequence[Any]) -> list[Any]:
     return [part for each in args for part in (each if is_tuple(each) else [each])]
 
@@ -153,7 +161,7 @@ def _from_numpy(found: Any, args: Sequence[Any]) -> Any:
         return Operation(found.name, result, found.args, found.wraps)
     if isinstance(found, Narrowing):
         return Narrowing(result, found.args, None)
-    return found if result == found.return_type else found.replace(return_type=result)
+    return found if result == found.return_type else Marking(found, result)
 
 
 def _operand(kind: Any) -> Any:
@@ -177,6 +185,8 @@ def _with_marks(function: Any, found: Any, args: list[Any], keywords: Any) -> An
         is_boolean = isinstance(result, types.Boolean)
         return found if is_boolean else found.replace(return_type=_unary_result("int", result))
     is_getitem = getattr(function, "typing_key", function) is operator.getitem and is_tuple(args[0])
+    if is_getitem and is_tuple(result) and kinds.is_integer(args[1]):
+        return found.replace(return_type=_any_of(args[0]))
     if is_getitem or (isinstance(function, types.BoundFunction) and args):
         sources = [each for each in members_of(args[:1]) if types.unliteral(each) == result]
         if kinds.is_integer(result) and any(isinstance(each, kinds.Marked) for each in sources):
@@ -187,12 +197,34 @@ def _with_marks(function: Any, found: Any, args: list[Any], keywords: Any) -> An
     return found
 
 
-def _iterated(kind: Any) -> Any:
-    """Numba iterates only over a tuple of one type, and would take the marks off to get one."""
-    members = list(kind) if is_tuple(kind) else []
-    if set(map(types.unliteral, members)) == {INT} and any(map(kinds.is_strong, members)):
-        return types.UniTuple(STRONG_INT, len(members)) if len(set(members)) > 1 else kind
-    return kind
+def _any_of(members: Sequence[Any]) -> Any:
+    """The type of a member of a tuple that Numba finds uniform, once the marks are off."""
+    first = members[0]
+    if is_tuple(first):
+        columns = [_any_of(each) for each in zip(*members, strict=True)]
+        return kinds.tuple_of(columns, getattr(first, "instance_class", tuple))
+    if len(set(members)) == 1 and isinstance(first, kinds.Marked):
+        return first
+    plain = types.unliteral(first)
+    strong = {INT: STRONG_INT, UINT64: STRONG_NATURAL}.get(plain, plain)
+    is_marked = any(isinstance(each, kinds.Marked) and kinds.is_strong(each) for each in members)
+    return strong if is_marked else plain
+
+
+def _over_tuples(key: Any, found: Any, args: Sequence[Any]) -> Any:
+    """An iterator that yields the members with their marks."""
+    taken = [
+        types.UniTuple(_any_of(given), len(given))
+        if is_tuple(given) and isinstance(plain, types.UniTuple) and len(given) > 0
+        else plain
+        for given, plain in zip(args, found.args, strict=False)
+    ]
+    if taken == list(found.args[: len(taken)]):
+        return found
+    if key is zip:
+        return Marking(found, types.ZipType(taken))
+    result = types.EnumerateType(taken[0]) if key is enumerate else taken[0].iterator_type
+    return Marking(found, result)
 
 
 class Inference:
@@ -228,20 +260,28 @@ class Inference:
         if first != second and kinds.is_integer(first) and kinds.is_integer(second):
             chosen = kinds.common(first, second) or self.context.unify_pairs(first, second)
             return kinds.derived(chosen, (first, second))
-        return typing.Context.unify_pairs(self, first, second)
+        is_named = all(isinstance(each, types.BaseNamedTuple) for each in (first, second))
+        if is_named and first != second and first.instance_class is second.instance_class:
+            members = list(map(self.unify_pairs, first, second))
+            return None if None in members else kinds.tuple_of(members, first.instance_class)
+        chosen = typing.Context.unify_pairs(self, first, second)
+        if first != second and isinstance(chosen, types.Optional) and kinds.is_integer(chosen.type):
+            given = [getattr(x, "type", x) for x in (first, second) if x != types.none]
+            return kinds.optional(functools.reduce(self.unify_pairs, given))
+        return chosen
 
     def unify_types(self, *given: Any) -> Any:
         return typing.Context.unify_types(self, *sorted(given, key=str))
 
     def resolve_function_type(self, function: Any, args: Any, keywords: Any) -> Any:
-        if function == "getiter":
-            args = tuple(map(_iterated, args))
+        key = getattr(function, "typing_key", function)
         found = self._resolve(function, args, keywords)
-        key = getattr(function, "typing_key", None)
         is_numpys = isinstance(key, np.ufunc) or getattr(key, "__module__", None) == "numpy"
         operands = list(map(_operand, args))
-        if found and is_numpys and all(map(kinds.is_integer, members_of(operands))):
-            return _from_numpy(found, members_of(operands))
+        if found and is_numpys and all(map(kinds.is_integer, operands)):
+            return _from_numpy(found, operands)
+        if found and key in ("getiter", enumerate, iter, zip) and any(map(is_tuple, args)):
+            return _over_tuples(key, found, args)
         return found
 
     def _resolve(self, function: Any, args: Any, keywords: Any) -> Any:

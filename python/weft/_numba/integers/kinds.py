@@ -29,7 +29,19 @@ class Marked(types.Integer):
         return context.can_convert(other, self.plain) and Conversion.unsafe
 
 
+class MarkedOptional(types.Optional):
+    """Numba's own takes the mark off."""
+
+    def __init__(self, kind: Marked) -> None:
+        self.type = kind
+        types.Type.__init__(self, f"OptionalType({kind})")
+
+    def __unliteral__(self) -> Any:
+        return types.Optional(self.type)
+
+
 register_model(Marked)(models.IntegerModel)
+register_model(MarkedOptional)(models.OptionalModel)
 
 INT = types.int64
 #: A Python int from 0 to 2**64 - 1.
@@ -58,6 +70,10 @@ def derived(kind: Any, sources: Sequence[Any]) -> Any:
     """The type of an exact result. NumPy makes an `int64` of a boolean and a Python int."""
     is_signed = any(is_strong(each) or each == types.boolean for each in sources)
     return as_strong(kind) if is_signed else kind
+
+
+def optional(kind: Any) -> Any:
+    return MarkedOptional(kind) if isinstance(kind, Marked) else types.Optional(kind)
 
 
 def tuple_of(members: Sequence[Any], pyclass: type) -> Any:

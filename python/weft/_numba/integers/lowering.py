@@ -14,13 +14,14 @@ from weft._numba.integers.inference import (
     COMPARISONS,
     ROUNDINGS,
     Delegation,
+    Marking,
     Narrowing,
     Operation,
     binary_result,
     is_tuple,
 )
 from weft._numba.integers.roundings import ROUNDERS, keep_real
-from weft._numba.target import WORD, call, replacements
+from weft._numba.target import WORD, call, lowerings, replacements
 
 
 class IntegerLower(lowering.Lower):
@@ -42,6 +43,10 @@ class IntegerLower(lowering.Lower):
         source = value.value if isinstance(value, ir.Expr) and value.op == "cast" else value
         if isinstance(source, ir.Var):
             return self._assigned(self.loadvar(source.name), self.typeof(source.name), kind)
+        if isinstance(operation, Marking):
+            self.fndesc.calltypes.update({value: operation.call})
+            unmarked = self.lower_assign(operation.call.return_type, step)
+            return self._assigned(unmarked, operation.return_type, kind)
         if isinstance(operation, Narrowing):
             given = self._values(value)
             for (each, source), wanted in zip(given, operation.args, strict=False):
@@ -206,6 +211,13 @@ class IntegerLower(lowering.Lower):
         whole = kinds.NATURAL if kinds.needs_top_bit(base.kind) else kinds.INT
         real = context.cast(builder, base.bits, whole, types.float64)
         return call(builder, "pow", real.type, real, builder.sitofp(exponent.bits, real.type))
+
+
+@lowerings.lower_cast(types.BaseNamedTuple, types.BaseNamedTuple)
+def cast_named_tuple(context: Any, builder: Any, source: Any, target: Any, value: Any) -> Any:
+    """Numba has none, but one variable may be given named tuples whose marks differ."""
+    members = zip(cgutils.unpack_tuple(builder, value), source, target, strict=True)
+    return context.make_tuple(builder, target, [context.cast(builder, *each) for each in members])
 
 
 def replace_item(function: Any, sig: Any) -> Any:
