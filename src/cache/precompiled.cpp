@@ -1,5 +1,6 @@
 #include "cache/precompiled.hpp"
 
+#include "contract/pointer_claims.hpp"
 #include "support/serial.hpp"
 
 #include <fcntl.h>
@@ -70,8 +71,7 @@ std::vector<Profile> list_profiles() {
 bool holds_of(const Specialisation& claim, const Specialisation& launch) {
   const auto holds = [](const PointerFacts& claimed, const PointerFacts& seen) {
     return (claimed.alias_class == 0 || claimed.alias_class == seen.alias_class) &&
-           claimed.aligned <= seen.aligned && (claimed.unit_strides & ~seen.unit_strides) == 0 &&
-           claimed.in_device_memory <= seen.in_device_memory;
+           holds_apart_from_aliasing(claimed, seen);
   };
   // A loop's group size changes nothing that it does.
   const bool is_grid = launch.group_size[1] != 0;

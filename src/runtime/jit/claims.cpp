@@ -1,5 +1,7 @@
 #include "runtime/jit/claims.hpp"
 
+#include "contract/pointer_claims.hpp"
+
 #include <algorithm>
 #include <bit>
 
@@ -23,9 +25,7 @@ bool holds_of(const Specialisation& claims, const Specialisation& facts) {
     std::uint8_t& around = claimed_class.at(fact.alias_class);
     if (around == 0) around = claim.alias_class;
     return (claim.alias_class == 0 || (fact.alias_class != 0 && around == claim.alias_class)) &&
-           claim.aligned <= fact.aligned && (claim.unit_strides & ~fact.unit_strides) == 0 &&
-           (claim.aligned_strides & ~fact.aligned_strides) == 0 &&
-           claim.in_device_memory <= fact.in_device_memory;
+           contract::holds_apart_from_aliasing(claim, fact);
   };
   return (facts.narrow || !claims.narrow) &&
          std::ranges::equal(claims.pointers, facts.pointers, holds);
