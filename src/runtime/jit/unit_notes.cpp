@@ -4,7 +4,10 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
+#include <mutex>
 #include <span>
+#include <utility>
 
 namespace weft::detail {
 namespace {
@@ -47,14 +50,37 @@ bool starts_unit(const dl_phdr_info& binary, std::uintptr_t address) {
 
 /// Package managers edit programs with patchelf, which may move all the notes and leave their
 /// distances as they were. The file still says where the first unit is.
-std::uintptr_t correction(const dl_phdr_info& binary, std::span<const Noted> all) try {
-  if (std::ranges::all_of(all, [&](const Noted& it) { return starts_unit(binary, it.unit); }))
-    return 0;
+std::uintptr_t read_correction(const dl_phdr_info& binary, std::span<const Noted> all) {
   const ElfFile file(*binary.dlpi_name != '\0' ? binary.dlpi_name : "/proc/self/exe");
   return binary.dlpi_addr + file.address_of(contract::unit_section) -
          std::ranges::min(all, {}, &Noted::unit).unit;
-} catch (const ElfFile::Error&) {
-  return 0;
+}
+
+/// Reads each file once, until a library is unloaded and another could take its place.
+std::uintptr_t correction(const dl_phdr_info& binary, std::span<const Noted> all) {
+  static constinit std::mutex mutex;
+  static constinit unsigned long long unloads = 0;
+  static constinit std::map<const void*, std::uintptr_t>* known = nullptr;
+  // The loader runs one survey at a time, so only the child of a fork can find this taken.
+  const std::unique_lock lock(mutex, std::try_to_lock);
+  if (!lock) return read_correction(binary, all);
+  if (known == nullptr) known = new std::map<const void*, std::uintptr_t>;
+  if (std::exchange(unloads, binary.dlpi_subs) != binary.dlpi_subs) known->clear();
+  if (const auto found = known->find(binary.dlpi_phdr); found != known->end()) return found->second;
+  return known->emplace(binary.dlpi_phdr, read_correction(binary, all)).first->second;
+}
+
+/// Empty unless every note leads to a unit, once `shift` is added.
+std::vector<linking::StoredCode> units_at(const dl_phdr_info& binary, std::span<const Noted> all,
+                                          std::uintptr_t shift) {
+  std::vector<linking::StoredCode> units;
+  for (const auto& [unit, addresses] : all) {
+    if (!starts_unit(binary, unit + shift)) return {};
+    units.push_back(
+        linking::StoredCode::at(reinterpret_cast<const void*>(unit + shift),
+                                reinterpret_cast<const void* const*>(addresses + shift)));
+  }
+  return units;
 }
 
 } // namespace
@@ -65,15 +91,13 @@ std::vector<linking::StoredCode> units_of(const dl_phdr_info& binary) {
     if (segment.p_type == PT_NOTE)
       read_notes(reinterpret_cast<const char*>(binary.dlpi_addr + segment.p_vaddr), segment, all);
 
-  const std::uintptr_t shift = correction(binary, all);
-  std::vector<linking::StoredCode> units;
-  for (const auto& [unit, addresses] : all) {
-    if (!starts_unit(binary, unit + shift)) return {};
-    units.push_back(
-        linking::StoredCode::at(reinterpret_cast<const void*>(unit + shift),
-                                reinterpret_cast<const void* const*>(addresses + shift)));
+  std::vector<linking::StoredCode> units = units_at(binary, all, 0);
+  if (units.size() == all.size()) return units;
+  try {
+    return units_at(binary, all, correction(binary, all));
+  } catch (const ElfFile::Error&) {
+    return {};
   }
-  return units;
 }
 
 } // namespace weft::detail
