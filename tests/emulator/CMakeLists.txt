@@ -12,7 +12,7 @@ list(FILTER system_libraries EXCLUDE REGEX "z3|xml2")
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(weft_emulator OBJECT EXCLUDE_FROM_ALL ${sources})
 target_include_directories(weft_emulator PUBLIC . ../drivers)
-target_link_libraries(weft_emulator PUBLIC weft_llvm_headers ${archives} ${system_libraries})
+target_link_libraries(weft_emulator PUBLIC weft_contract weft_llvm_headers ${archives} ${system_libraries})
 # The host's compiler must round where the opcodes say. Its widest vectors run the lanes.
 target_compile_options(weft_emulator PRIVATE -O2 -ffp-contract=off -fno-math-errno -march=native)
 set_target_properties(weft_emulator PROPERTIES CXX_VISIBILITY_PRESET hidden)

@@ -1,10 +1,10 @@
 /// The emulator as the GPU of the mock HIP library.
 #include "dispatch.hpp"
+#include "support/setting.hpp"
 #include "syntax.hpp"
 
 #include <atomic>
 #include <cstdio>
-#include <cstdlib>
 
 namespace weft::mock {
 
@@ -15,17 +15,13 @@ using namespace emulator;
 constexpr u64 max_local_bytes = 64 << 10;
 constexpr std::size_t memory_bytes = std::size_t{1} << 30;
 
-std::string setting(const char* name, const char* otherwise) {
-  const char* value = std::getenv(name);
-  return value != nullptr && *value != '\0' ? value : otherwise;
-}
-
 void report(const std::string& message) {
   std::fprintf(stderr, "weft emulator: %s\n", message.c_str());
 }
 
 u64 read_seed() try {
-  return parse_integer(setting("WEFT_EMULATOR_SEED", "1"));
+  const std::string seed(detail::setting("WEFT_EMULATOR_SEED"));
+  return seed.empty() ? 1 : parse_integer(seed);
 } catch (const Unsupported& error) {
   throw Unsupported(std::string("WEFT_EMULATOR_SEED: ") + error.what());
 }
@@ -86,7 +82,8 @@ std::span<const Gpu> gpus() {
       Gpu{"Emulated gfx942", "gfx942:sramecc+:xnack-", wave_size, compute_units, memory_bytes},
       Gpu{"Emulated gfx90a", "gfx90a:sramecc+:xnack-", wave_size, compute_units, memory_bytes}};
   static const std::span<const Gpu> chosen = [] {
-    const std::string name = setting("WEFT_EMULATOR_GPU", "gfx942");
+    const std::string name(detail::setting("WEFT_EMULATOR_GPU"));
+    if (name.empty()) return std::span(known.data(), 1);
     for (const Gpu& gpu : known)
       if (std::string_view(gpu.architecture).starts_with(name + ":")) return std::span(&gpu, 1);
     report("WEFT_EMULATOR_GPU is \"" + name + "\", and must be gfx942 or gfx90a");
