@@ -58,8 +58,12 @@ std::vector<Index> in_elements(dynamic::Extents shape, dynamic::Extents byte_str
 
 bool is_plain_numpy(nb::handle object) {
   static constinit PyObject* ndarray = nullptr;
-  if (ndarray == nullptr)
-    ndarray = nb::object(nb::module_::import_("numpy").attr("ndarray")).release().ptr();
+  if (ndarray == nullptr) {
+    // Nothing is NumPy's until something else has imported it.
+    const nb::handle numpy = PyDict_GetItemString(PyImport_GetModuleDict(), "numpy");
+    if (!numpy || !nb::hasattr(numpy, "ndarray")) return false;
+    ndarray = nb::object(numpy.attr("ndarray")).release().ptr();
+  }
   return object.type().is(ndarray);
 }
 
