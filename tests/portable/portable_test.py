@@ -11,7 +11,6 @@ import relink
 from programs import ROOT, USES_EVERY_LIBRARY, run, write
 
 BUILD = Path(os.environ["WEFT_BUILD_DIR"])
-PYTHON_PACKAGES = ["numpy>=2", "numba>=0.61", "ml_dtypes", "scipy", "pytest"]
 
 PROGRAM = (
     USES_EVERY_LIBRARY
@@ -147,7 +146,7 @@ def test_auditwheel_confirms_the_tag(wheel):
 def test_one_wheel_serves_each_python(old, wheel, version, tmp_path):
     prefix = or_skip(relink.from_conda_forge, f"python-{version}", f"python={version}")
     install = [prefix, "-m", "pip", "install", "--quiet", "--only-binary=:all:"]
-    old.python(*install, *PYTHON_PACKAGES)
+    old.python(*install, "--requirement", ROOT / "tools/dev/test-requirements.txt")
     packages = tmp_path / "packages"
     old.python(*install, "--no-deps", "--no-index", "--target", packages, wheel)
 

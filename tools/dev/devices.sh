@@ -8,18 +8,11 @@ declare -A device_packages=(
 
 # Fails softly, and says what will not be tested.
 install_device_software() {
-  local prefix=$root/.cache/$1 package=${device_packages[$1]} installer
+  local prefix=$root/.cache/$1 package=${device_packages[$1]}
   [[ -f $prefix/complete ]] && return
-  installer=$(type -P micromamba mamba conda | head -n 1) || true
-  rm -rf "$prefix"
-  if [[ -z $installer ]]; then
-    say "cannot install $package without micromamba, mamba or conda on PATH, so $2"
-    return 1
-  fi
   say "installing $package from conda-forge"
-  if ! "$installer" create --yes --quiet --prefix "$prefix" --override-channels \
-    --channel conda-forge "$package" >&2; then
-    say "$installer could not install $package, so $2"
+  if ! "$root/tools/dev/conda.sh" create "$prefix" "$package"; then
+    say "could not install $package, so $2"
     return 1
   fi
   touch "$prefix/complete"

@@ -3,9 +3,9 @@
 
 python_prefix=$root/.cache/python
 python_options=()
-python_packages=(
-  "nanobind>=3,<4" scikit-build-core "numpy>=2" "numba>=0.61" ml_dtypes scipy pytest ruff mypy
-)
+nanobind="nanobind>=3,<4"
+mapfile -t test_requirements <"$root/tools/dev/test-requirements.txt"
+python_packages=("$nanobind" scikit-build-core "${test_requirements[@]}" ruff mypy)
 
 # Has the next configure build the Python package too.
 use_python() {

@@ -78,18 +78,18 @@ unpack_debian_packages() {
 }
 
 install_with_conda() {
-  local record=$conda_prefix/dev-packages action=create installer package missing=()
+  local record=$conda_prefix/dev-packages action=create package missing=()
   for package in "$@"; do
     grep -qsxF "$package" "$record" || missing+=("$package")
   done
   if ((${#missing[@]} > 0)); then
-    installer=$(type -P micromamba mamba conda | head -n 1) || true
-    [[ -n $installer ]] || fail "apt cannot install clang $llvm here, and there is no micromamba," \
-      "mamba or conda. Put one of them on PATH, or run ./dev setup as root on Debian 12."
-    if [[ -f $record ]]; then action=install; else rm -rf "$conda_prefix"; fi
+    if [[ -f $record ]]; then action=install; fi
     say "installing ${missing[*]} from conda-forge into $conda_prefix"
-    "$installer" "$action" --yes --quiet --prefix "$conda_prefix" --override-channels \
-      --channel conda-forge "$@" >&2 || fail "$installer could not install them"
+    "$root/tools/dev/conda.sh" "$action" "$conda_prefix" "$@" || case $? in
+    127) fail "apt cannot install clang $llvm here. Put micromamba, mamba or conda on PATH," \
+      "or run ./dev setup as root on Debian 12." ;;
+    *) fail "could not install them" ;;
+    esac
     printf '%s\n' "${missing[@]}" >>"$record"
   fi
   [[ -f $debian_prefix/complete ]] || unpack_debian_packages "${unpacked_from_debian[@]}"

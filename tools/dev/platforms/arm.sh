@@ -13,7 +13,7 @@ arm_packages=(
 )
 # Of these, only the archives and headers are used.
 arm_llvm_packages=("llvm-$llvm-dev" "liblld-$llvm" "liblld-$llvm-dev" "libclang-$llvm-dev")
-arm_python_packages=("nanobind>=3,<4" "numpy>=2" "numba>=0.61" ml_dtypes scipy pytest)
+arm_python_packages=("$nanobind" "${test_requirements[@]}")
 
 # Runs apt-get for one architecture, with lists of its own, as if nothing were installed.
 apt_for() {
@@ -59,14 +59,10 @@ install_arm_sysroot() {
 
 # conda-forge's qemu shows SVE to LLVM and can start children. Only Debian's has larger pages.
 install_qemus() {
-  local installer
   if ! is_recorded "$arm_prefix/qemu" qemu-execve-aarch64=10; then
-    installer=$(type -P micromamba mamba conda | head -n 1) || true
-    [[ -n $installer ]] || fail "qemu comes from conda-forge. Put micromamba, mamba or conda on PATH."
     say "installing qemu into $arm_prefix"
-    rm -rf "$arm_prefix/qemu"
-    "$installer" create --yes --quiet --prefix "$arm_prefix/qemu" --override-channels \
-      --channel conda-forge qemu-execve-aarch64=10 >&2 || fail "$installer could not install it"
+    "$root/tools/dev/conda.sh" create "$arm_prefix/qemu" qemu-execve-aarch64=10 ||
+      fail "could not install qemu from conda-forge"
     echo qemu-execve-aarch64=10 >"$arm_prefix/qemu/dev-packages"
   fi
   is_recorded "$arm_prefix/qemu-static" qemu-user-static && return

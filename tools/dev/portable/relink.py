@@ -35,6 +35,7 @@ OLD_PACKAGES = [
 SYSROOT = "x86_64-conda-linux-gnu/sysroot"
 # Under a name of its own, so that a program which links METIS still gets the site's.
 METIS = "libweft-metis.so"
+NO_INSTALLER = 127  # From conda.sh.
 NOTICES = {"METIS-copyright": "libmetis5", "zstd-copyright": "libzstd-dev"}
 
 
@@ -54,13 +55,11 @@ def from_conda_forge(name: str, *arguments: str) -> Path:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if (prefix / "complete").exists():
             return prefix
-        installer = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
-        if installer is None:
+        command = [str(HERE.parent / "conda.sh"), "create", str(prefix), *arguments]
+        status = subprocess.run(command, check=False).returncode
+        if status == NO_INSTALLER:
             raise UnavailableError("there is no micromamba, mamba or conda")
-        shutil.rmtree(prefix, ignore_errors=True)
-        options = ["--yes", "--quiet", "--override-channels", "--channel", "conda-forge"]
-        command = [installer, "create", "--prefix", str(prefix), *options, *arguments]
-        if subprocess.run(command, stdout=sys.stderr, check=False).returncode != 0:
+        if status != 0:
             raise UnavailableError(f"conda-forge's {name} could not be installed")
         (prefix / "complete").touch()
     return prefix
