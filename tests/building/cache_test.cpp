@@ -302,8 +302,8 @@ TEST_F(Precompiling, LetsAProgramRunOnEveryDeviceWithNoCompiler) {
 
   environment["WEFT_DEVICE"] = "cpu";
   EXPECT_THAT(start({"groups", "2"}).err, HasSubstr("WEFT_PRECOMPILED lacks"));
-  ASSERT_THAT(weft({"precompile", program, "--target", "x86-64-v2", "--group-size", "2", "--output",
-                    path("ahead")}),
+  ASSERT_THAT(weft({"precompile", program, "--target", lowest_cpu_level, "--group-size", "2",
+                    "--output", path("ahead")}),
               SucceedsQuietly());
   EXPECT_THAT(start({"groups", "2"}), Prints(std::to_string(479 * 96 + 4)));
   environment["WEFT_PRECOMPILED"] = path("absent");
@@ -347,7 +347,12 @@ TEST_F(Cache, InspectShowsEachTargetsCode) {
   };
   EXPECT_THAT(show("cpu", "ir"), Prints(AllOf(HasSubstr("define void @filter_main_cpp_11"),
                                               Not(HasSubstr("== main")))));
-  for (const auto& [target, words] : {std::pair{"cpu", "mulss"},
+#ifdef __aarch64__
+  const char* const multiply = "fmul";
+#else
+  const char* const multiply = "mulss";
+#endif
+  for (const auto& [target, words] : {std::pair{"cpu", multiply},
                                       {"sm_90", ".entry filter_main_cpp_11"},
                                       {"gfx90a", "s_endpgm"},
                                       {"opencl", "OpEntryPoint Kernel"},

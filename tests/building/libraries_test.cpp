@@ -128,7 +128,7 @@ TEST_F(Libraries, TheToolsLinkAsTheProgramWill) {
   EXPECT_THAT(tool::capture({{weft, "inspect", path("program"), "--emit", "ir"}}),
               Prints(AllOf(testing::ContainsRegex("mul [^\n]*10"),
                            testing::Not(testing::ContainsRegex("call [^\n]*(inner|outer)")))));
-  ASSERT_THAT(tool::capture({{weft, "precompile", path("program"), "--target", "x86-64-v2",
+  ASSERT_THAT(tool::capture({{weft, "precompile", path("program"), "--target", lowest_cpu_level,
                               "--output", path("kernels")}}),
               SucceedsQuietly());
   EXPECT_THAT(tool::capture({{path("program")},

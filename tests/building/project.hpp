@@ -17,6 +17,13 @@ using tool::Prints;
 using tool::Succeeds;
 using tool::SucceedsQuietly;
 
+/// A target of `weft precompile` whose code runs on every processor of this machine's kind.
+#ifdef __aarch64__
+inline constexpr const char* lowest_cpu_level = "armv8-a";
+#else
+inline constexpr const char* lowest_cpu_level = "x86-64-v2";
+#endif
+
 class Project : public testing::Test {
 protected:
   std::string path(const std::string& name) const { return folder_.path() / name; }

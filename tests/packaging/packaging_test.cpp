@@ -14,6 +14,12 @@ using testing::Not;
 using testing::StartsWith;
 using weft::test::contents_of;
 
+#ifdef __aarch64__
+constexpr const char* machine = "aarch64";
+#else
+constexpr const char* machine = "x86_64";
+#endif
+
 std::string from_docs(const char* block) { return contents_of(fs::path(WEFT_DOCS_CODE) / block); }
 
 /// Empty if there is no such program.
@@ -57,7 +63,7 @@ protected:
     ASSERT_THAT(package(shared->path()), Succeeds());
     ASSERT_THAT(tool::capture({{"tar", "-xf", file("weft-", ".tar.gz"), "-C", shared->path()}}),
                 Succeeds());
-    fs::rename(file("weft-", "x86_64"), prefix());
+    fs::rename(file("weft-", machine), prefix());
   }
   static void TearDownTestSuite() { shared.reset(); }
 
@@ -134,7 +140,7 @@ TEST_F(Packaged, DebiansRunTimeIsEnoughToRunAndItsDevelopmentPackageToBuild) {
   ASSERT_THAT(make(), Succeeds());
   EXPECT_THAT(call({path("login/usr/bin/weft-c++"), "--version"}).out, HasSubstr("clang"));
   fs::remove_all(path("login"));
-  environment["LD_LIBRARY_PATH"] = path("node/usr/lib/x86_64-linux-gnu");
+  environment["LD_LIBRARY_PATH"] = path("node/usr/lib/" + std::string(machine) + "-linux-gnu");
   expect_main_job("build/app");
   EXPECT_THAT(call({path("node/usr/bin/weft"), "devices"}).out, HasSubstr("cpu"));
 }

@@ -156,6 +156,12 @@ TEST(Bitcode, NamesALambdaAfterTheFunctionThatHoldsIt) {
 }
 
 TEST(Bitcode, KeepsWhatTheOptimiserNeeds) {
+#ifdef __aarch64__
+  // Arm's callers copy a large argument themselves, so only the result's type is in an attribute.
+  const std::string flag = "-march=armv8.2-a+sve", feature = "+sve", passed = "sret";
+#else
+  const std::string flag = "-mavx2", feature = "+avx2", passed = "byval";
+#endif
   const std::string ir = ir_of(R"(
     struct Big { float values[32]; };
     Big copied(Big big) { return big; }
@@ -165,12 +171,12 @@ TEST(Bitcode, KeepsWhatTheOptimiserNeeds) {
         for (Index i = 0; i < n; ++i) out[i] += copied({}).values[i];
       });
     })",
-                               {"-O2", "-ffast-math", "-mavx2"});
+                               {"-O2", "-ffast-math", flag});
   EXPECT_THAT(ir, HasSubstr("!tbaa"));
   EXPECT_THAT(ir, HasSubstr("\"llvm.loop.unroll.count\", i32 3"));
   EXPECT_THAT(ir, HasSubstr("fadd fast"));
-  EXPECT_THAT(ir, HasSubstr("+avx2"));
-  EXPECT_THAT(ir, HasSubstr("byval({ [32 x float] })"));
+  EXPECT_THAT(ir, HasSubstr(feature));
+  EXPECT_THAT(ir, HasSubstr(passed + "({ [32 x float] })"));
 }
 
 TEST(Bitcode, IsValidWithExceptionsVirtualCallsAndLabels) {

@@ -22,7 +22,7 @@ function(write_runner name)
 export PYTHONPATH='${PROJECT_BINARY_DIR}/python' WEFT_BUILD_DIR='${PROJECT_BINARY_DIR}'
 export WEFT_CLANG='${CMAKE_CXX_COMPILER}' WEFT_MPI_HEADERS='${mpi_headers}'
 export PYTHONPYCACHEPREFIX='${CMAKE_CURRENT_BINARY_DIR}/bytecode'
-cd '${CMAKE_CURRENT_SOURCE_DIR}' && exec '${Python_EXECUTABLE}' -m pytest -q -p no:cacheprovider ${files} \"$@\"
+cd '${CMAKE_CURRENT_SOURCE_DIR}' && exec '${Python_EXECUTABLE}' -m pytest -q -rs -p no:cacheprovider ${files} \"$@\"
 " FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
 endfunction()
 

@@ -1,4 +1,5 @@
 import os
+import platform
 from pathlib import Path
 
 import old_program
@@ -12,4 +13,6 @@ def root():
 
 @pytest.fixture(scope="session")
 def program(root, tmp_path_factory):
+    if platform.machine() != "x86_64":
+        pytest.skip("the release's program is x86-64 assembly")
     return old_program.link(root, tmp_path_factory.mktemp("program"))

@@ -13,6 +13,7 @@ llvm=$("$build/bin/weft" c++ -dumpversion | cut -d . -f 1)
 SOURCE_DATE_EPOCH=${SOURCE_DATE_EPOCH:-$(git -C "$root" log -1 --format=%ct 2>/dev/null ||
   stat --format=%Y "$root/CMakeLists.txt")}
 export SOURCE_DATE_EPOCH
+machine=$(uname -m)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
@@ -44,22 +45,24 @@ libraries_needed_by() {
 
 # make_deb NAME DEPENDS SUMMARY [MORE FIELDS] packs $work/NAME.
 make_deb() {
-  local name=$1 tree=$work/$1 depends
+  local name=$1 tree=$work/$1 depends architecture
+  architecture=$(dpkg --print-architecture)
   depends=$(libraries_needed_by "$tree")
   depends+=${2:+${depends:+, }$2}
   install -D -m 644 "$root/LICENSE" "$tree/usr/share/doc/$name/copyright"
   mkdir "$tree/DEBIAN"
-  printf '%s\n' "Package: $name" "Version: $version" "Architecture: amd64" \
+  printf '%s\n' "Package: $name" "Version: $version" "Architecture: $architecture" \
     "Maintainer: ${WEFT_MAINTAINER:-The Weft project}" "Section: devel" "Priority: optional" \
     "Installed-Size: $(du -sk --apparent-size "$tree" | cut -f 1)" "Depends: $depends" "${@:4}" \
     "Description: $3" " Weft runs plain C++ kernels on CPUs and GPUs, from one binary." \
     >"$tree/DEBIAN/control"
   echo "activate-noawait ldconfig" >"$tree/DEBIAN/triggers"
-  dpkg-deb --root-owner-group -Zgzip -z3 --build "$tree" "$output/${name}_${version}_amd64.deb" >/dev/null
+  dpkg-deb --root-owner-group -Zgzip -z3 --build "$tree" \
+    "$output/${name}_${version}_$architecture.deb" >/dev/null
 }
 
 make_debs() {
-  local tree libraries=usr/lib/x86_64-linux-gnu major=${version%%.*} file
+  local tree libraries=usr/lib/$machine-linux-gnu major=${version%%.*} file
   tree=$work/weft-runtime
   install_component runtime "$tree/$debian_home"
   link_into "$tree" usr/bin bin/weft
@@ -94,7 +97,7 @@ make_debs() {
 }
 
 make_tarball() {
-  local name=weft-$version-linux-x86_64 component
+  local name=weft-$version-linux-$machine component
   install_component runtime "$work/$name"
   python3 "$root/tools/dev/portable/relink.py" "$build" "$work/$name" >/dev/null
   # These are of use only with this system's clang and MPI.
