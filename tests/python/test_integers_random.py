@@ -120,6 +120,8 @@ def is_right(form, operands, values, got):
     if got is None:
         if {*operands} == {"int", "uint64"} and min(values) < 0:
             return True  # NumPy fails too.
+        if "sum" in form and operands[0] in LITERALS and operands[1] == "uint64" and values[0] < 0:
+            return True  # Added to 0 first, the literal is such an int.
         if "divmod" in form and values[1] != 0:
             exact = values[0] // values[1]
         return not isinstance(exact, int) or not -(2**63) <= exact < 2**63
