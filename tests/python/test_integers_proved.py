@@ -44,10 +44,21 @@ def converted(i, x, k, n):
         total += np.int64(k[middle]) * k[i]
     x[i] = total + min(np.int64(x[i]), n)
 
+def summed(i, x, k, n):
+    signed, unsigned, some, h = 0, 0, 0, 1
+    for each in k:
+        signed += np.int64(each)
+        unsigned += np.uint64(each)
+        some += max(np.int64(each), 0) + (np.int64(each) if each > n else 1)
+        h = h * 31 + np.uint64(each)
+    h ^= h >> 33
+    x[i] = (signed - 1) / (unsigned + 1) + some + h % 7
+
 def unbounded(i, x, k, n):
     x[i] = i * n * n * n
 
-for kernel in flat, window, counted, doubling, hashed, interpolated, periodic, converted, unbounded:
+proved = flat, window, counted, doubling, hashed, interpolated, periodic, converted, summed
+for kernel in *proved, unbounded:
     weft.for_each(1, weft.kernel(kernel), weft.zeros(4), weft.zeros(4, np.int32), 2)
 weft.synchronize()
 """
@@ -57,4 +68,4 @@ def test_only_what_can_overflow_can_fail(tmp_path):
     python(write(tmp_path, KERNELS), WEFT_DUMP=str(tmp_path / "dump"))
     folders = list(tmp_path.glob("dump/*/analysis-1"))
     failing = [each.parent.name for each in folders if any(each.glob("*-lower_failures.ll"))]
-    assert len(folders) == 9 and [name.split("-")[0] for name in failing] == ["unbounded"]
+    assert len(folders) == 10 and [name.split("-")[0] for name in failing] == ["unbounded"]

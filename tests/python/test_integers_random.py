@@ -181,8 +181,6 @@ def double_operations():
         for meeting, step in itertools.product(MEETINGS, STEPS)
         for pair in itertools.product(KINDS, repeat=2)
         if not (pair[1] == "bool" and step.startswith("np."))
-        # A variable that is given both a `uint64` and a Python int is a `uint64`.
-        and not (pair[1] == "uint64" and (" if " in step or " or " in step))
     ]
     random.Random(0).shuffle(found)
     return sorted(found, key=lambda each: "uint64" not in each[2])
@@ -210,6 +208,52 @@ def test_two_operations_give_what_python_and_numpy_agree_on(seed):
         for case, got in zip(wanted, run(expressions, list(wanted)), strict=True)
         if got != wanted[case]
     ]
+    assert not wrong, "\n".join(map(str, wrong[:10]))
+
+
+#: Each gives `a` if `c` is odd, and otherwise `b`.
+MERGES = ["(a if c & 1 else b)", "((b, 1) if ~c & 1 else (a, 2))[0]"]
+#: What the merged value `m` goes through, beside itself, its two sources or a literal.
+USES = [f"({{}} {symbol} {{}})" for symbol in "+ - + - * * // % & | ^".split()]  # noqa: SIM905
+USES += ["min({}, {})", "max({}, {})", "sum(({}, {}))", "divmod({}, {})[0]", "({} if c & 2 else {})"]
+USES += ["(-{})", "(~{})", "abs({})", "({} >> 3)", "({} << 3)", "({} << (c + 1))", "({} ** 3)"]
+USES += ["int({} < {})"]
+
+
+@pytest.mark.parametrize("seed", range(60 if THOROUGH else 4))
+def test_a_merged_integer_wraps_only_while_it_is_numpys(seed):
+    chance = random.Random(seed)
+    wrapping = ["uint64", "int64"][seed % 2]
+    expressions = []
+    for _ in range(CASES_IN_A_KERNEL // 2):
+        text = merge = chance.choice(MERGES)
+        for _ in range(chance.randint(1, 3)):
+            form, other = chance.choice(USES), chance.choice([merge, "a", "b", "3", "9", "2**40"])
+            is_first = form.count("{}") == 1 or chance.random() < 0.6
+            text = form.format(*((text, other) if is_first else (other, text)))
+        weak = chance.choice(["int", "natural"]) if wrapping == "uint64" else "int"
+        expressions.append((text.replace("2**40", str(2**40)), (wrapping, weak, "int")))
+    cases = [
+        (number, chance.choice(edges(kinds[0])), chance.choice(edges(kinds[1])), choice)
+        for number, (_, kinds) in enumerate(expressions)
+        for choice in [0, 1, 2, 3] * 10
+    ]
+    wrong = []
+    for (number, *values), got in zip(cases, run(expressions, cases), strict=True):
+        text, kinds = expressions[number]
+        typed = [KINDS[kind][1](x) for kind, x in zip(kinds, values)]
+        exact, numpys = interpreted(text, values), interpreted(text, typed)
+        parts = [ast.unparse(x) for x in ast.walk(ast.parse(text)) if isinstance(x, ast.expr)]
+        sizes = [x for part in parts if type(x := interpreted(part, typed)) is int]
+        if numpys is None:
+            continue  # NumPy refuses an operand, of which a kernel may use only the low bits.
+        if got is None:
+            is_refused = wrapping == "uint64" and min(sizes) < 0
+            is_right = is_refused or not all(-(2**63) <= x < 2**63 for x in sizes)
+        else:
+            is_right = got in (exact, int(numpys))
+        if not is_right:
+            wrong.append((text, kinds, values, got))
     assert not wrong, "\n".join(map(str, wrong[:10]))
 
 

@@ -11,8 +11,10 @@ from numba.core.typing import templates
 from numba.cpython import slicing
 from numba.extending import models, register_model
 
+from weft._numba.integers.arithmetic import Arithmetic
 from weft._numba.integers.conversions import convert
-from weft._numba.integers.kinds import as_numpy
+from weft._numba.integers.either import number_of
+from weft._numba.integers.kinds import as_numpy, has_sign_flag
 from weft._numba.refusals import refuse
 from weft._numba.target import BYTES, WORD, call, lowerings, typings
 
@@ -127,9 +129,10 @@ class View:
                 shape.append(slicing.get_slice_length(builder, cut))
                 strides.append(product(builder, [stride, cut.step]))
                 continue
-            value = context.cast(builder, value, kind, types.int64)
-            if kind.signed and self.kind.wraps:
-                is_negative = builder.icmp_signed("<", value, WORD(0))
+            number = number_of(context, builder, value, kind)
+            value = number.bits
+            if (kind.signed or has_sign_flag(kind)) and self.kind.wraps:
+                is_negative = Arithmetic(context, builder, True).is_negative(number)
                 value = builder.select(
                     is_negative, builder.add(value, extent, flags=["nsw"]), value
                 )

@@ -6,6 +6,8 @@ from llvmlite import ir
 from numba.core import cgutils, imputils, types
 
 from weft._numba.integers.arithmetic import fail_if
+from weft._numba.integers.either import number_of
+from weft._numba.integers.kinds import has_sign_flag
 from weft._numba.refusals import refuse
 from weft._numba.target import BYTES, WORD, assume, call, lowerings, replacements
 
@@ -22,6 +24,12 @@ def print_line(context: Any, builder: Any, sig: Any, args: Any) -> Any:
         elif isinstance(kind, types.Boolean):
             pieces.append("%s")
             values.append(builder.select(value, text("True"), text("False")))
+        elif has_sign_flag(kind):
+            bits, _, flags = number_of(context, builder, value, kind)
+            assert flags
+            pieces.append("%s%llu")
+            values.append(builder.select(flags.is_negative, text("-"), text("")))
+            values.append(builder.select(flags.is_negative, builder.neg(bits), bits))
         elif isinstance(kind, types.Integer):
             pieces.append("%lld" if kind.signed else "%llu")
             values.append(context.cast(builder, value, kind, types.int64))

@@ -13,11 +13,24 @@ from weft._numba.target import WORD, call
 ZERO, ONE, LEAST = WORD(0), WORD(1), WORD(-(2**63))
 
 
+class Flags(NamedTuple):
+    """What a `kinds.Either` holds now. All are zero while it holds the type that wraps."""
+
+    is_exact: Any
+    #: Only read if `kinds.has_sign_flag`.
+    is_negative: Any
+    #: As in `kinds.is_typed_beside`.
+    is_typed: Any
+    #: A copy of the bits, for checks. LLVM can often bound it, as in a sum that starts as 0.
+    exact_bits: Any
+
+
 class Number(NamedTuple):
     """An integer of any type, extended to 64 bits."""
 
     bits: Any
     kind: Any
+    flags: Flags | None = None
 
 
 class Result(NamedTuple):
@@ -43,15 +56,20 @@ class Arithmetic:
     def is_negative(self, a: Number) -> Any:
         if not kinds.may_be_negative(a.kind):
             return cgutils.false_bit
+        if a.flags and kinds.has_sign_flag(a.kind):
+            return a.flags.is_negative
         return self.builder.icmp_signed("<", a.bits, ZERO)
+
+    def _misfit(self, a: Number) -> Any:
+        has_top_bit = self.builder.icmp_signed("<", a.bits, ZERO)
+        if not kinds.has_sign_flag(a.kind):
+            return has_top_bit
+        is_negative = self.is_negative(a)
+        return self.builder.xor(has_top_bit, is_negative) if self.signed else is_negative
 
     def misfits(self, *numbers: Number) -> Any:
         """The test for whether the result's type cannot hold one of them. None if it always can."""
-        tests = [
-            self.builder.icmp_signed("<", each.bits, ZERO)
-            for each in numbers
-            if not kinds.fits(each.kind, self.signed)
-        ]
+        tests = [self._misfit(each) for each in numbers if not kinds.fits(each.kind, self.signed)]
         return self.builder.or_(*tests) if len(tests) == 2 else tests[0] if tests else None
 
     def _size(self, a: Number) -> Any:
@@ -122,6 +140,8 @@ class Arithmetic:
         return self.sub(Number(ZERO, types.literal(0)), a)
 
     def invert(self, a: Number) -> Result:
+        if kinds.has_sign_flag(a.kind):
+            return self.bitwise("xor", a, Number(WORD(-1), types.literal(-1)))
         return Result(self.builder.not_(a.bits), self.pos(a).overflows)
 
     def pos(self, a: Number) -> Result:
@@ -131,11 +151,14 @@ class Arithmetic:
     def abs(self, a: Number) -> Result:
         if not kinds.may_be_negative(a.kind):
             return self.pos(a)
+        if kinds.has_sign_flag(a.kind):
+            return self.pos(Number(self._size(a), kinds.NATURAL))
         return Result(self._size(a), lambda: self.builder.icmp_signed("==", a.bits, LEAST))
 
     def sign(self, a: Number) -> Result:
         is_not_zero = self.builder.zext(self.builder.icmp_unsigned("!=", a.bits, ZERO), WORD)
-        return Result(self.builder.or_(self._high_word(a), is_not_zero))
+        bits = self.builder.or_(self._high_word(a), is_not_zero)
+        return self._with_high_word(bits, lambda: self._high_word(a)) if a.flags else Result(bits)
 
     def bitwise(self, name: str, a: Number, b: Number) -> Result:
         step = getattr(self.builder, name if name == "xor" else f"{name}_")
@@ -159,6 +182,10 @@ class Arithmetic:
 
     def rshift(self, a: Number, b: Number) -> Result:
         """As in NumPy, a negative count shifts every bit out, in either direction."""
+        if kinds.has_sign_flag(a.kind):
+            builder, high = self.builder, self._high_word(a)
+            bits = builder.xor(self._shift_right(builder.xor(a.bits, high), b.bits, False), high)
+            return self._with_high_word(bits, lambda: high)
         return Result(self._shift_right(a.bits, b.bits, kinds.may_be_negative(a.kind)))
 
     def lshift(self, a: Number, b: Number) -> Result:
@@ -175,6 +202,8 @@ class Arithmetic:
             else:
                 back = self._shift_right(bits, b.bits, self.signed)
                 is_lost = builder.icmp_unsigned("!=", back, a.bits)
+                if kinds.has_sign_flag(a.kind):
+                    is_lost = builder.or_(is_lost, self._misfit(a))
             return builder.and_(is_lost, builder.not_(self.is_negative(b)))
 
         return Result(bits, overflows)
@@ -235,6 +264,8 @@ class Arithmetic:
         return self._with_sign(power, builder.and_(self.is_negative(a), is_odd), is_lost)
 
     def _fixed_power(self, a: Number, exponent: int) -> Result:
+        if exponent == 1:
+            return self.pos(a)
         power, products = a if exponent else Number(ONE, types.literal(1)), []
         for digit in f"{exponent:b}"[1:]:
             for factor in [power, a][: 1 + int(digit)]:

@@ -6,6 +6,7 @@ from numba.core import types
 
 from weft._numba.integers import kinds
 from weft._numba.integers.arithmetic import Arithmetic, Number, fail_if
+from weft._numba.integers.either import number_of
 from weft._numba.target import WORD
 
 
@@ -37,7 +38,7 @@ def as_bound(context: Any, builder: Any, value: Any, kind: Any, target: Any, is_
 
     Beyond one end of that type it changes nothing. Beyond the other no element can hold the result.
     """
-    number = Number(context.cast(builder, value, kind, types.int64), kind)
+    number = number_of(context, builder, value, kind)
     compare_exactly = Arithmetic(context, builder, True).compare
     least, most = (Number(WORD(end), target) for end in (target.minval, target.maxval))
     is_below, is_above = compare_exactly("<", number, least), compare_exactly(">", number, most)

@@ -20,6 +20,8 @@ WHOLE = math.inf
 
 #: The low bits of their results depend only on the low bits of their operands.
 _MODULAR = ("add", "sub", "mul", "neg", "pos", "invert", *BITWISE, *ROUNDINGS)
+#: Their results may be negative though no operand is.
+SIGN_MAKERS = ("sub", "neg", "invert")
 _ATOMICS = [each for name, each in vars(_in_kernel).items() if name.startswith("atomic_")]
 _COMPARING_ATOMICS = (_in_kernel.atomic_min, _in_kernel.atomic_max)
 
@@ -27,6 +29,8 @@ _COMPARING_ATOMICS = (_in_kernel.atomic_min, _in_kernel.atomic_max)
 def operands_of(expression: Any) -> list[Any]:
     if expression.op == "call":
         return [*expression.args, *([expression.vararg] if expression.vararg else [])]
+    if expression.op == "getitem":
+        return [expression.value, expression.index]
     return [expression.value] if expression.op == "unary" else [expression.lhs, expression.rhs]
 
 
@@ -47,6 +51,7 @@ class Demands:
             if isinstance(step, ir.Assign):
                 self.values[step.target.name].append(step.value)
         self._bits = functools.cache(self._find_bits)
+        self._exact_bits: dict[str, float] = {}
         self.counters = self._find_counters()
         self.indices = {name for block in blocks.values() for name in self._sure_indices(block)}
         self.demands: dict[str, float] = defaultdict(float)
@@ -175,6 +180,8 @@ class Demands:
         other = operation.args[place - 1]
         if name in BITWISE and demand == INDEX:
             demand = 64
+        if name == "and" and self._is_mask(expression, 1 - place):
+            other = kinds.UINT64
         if name == "and" and not kinds.may_be_negative(other):
             # Of two such operands, one must be what its type says.
             is_mask = place == 0 or not kinds.fits(operation.args[1], False)
@@ -186,7 +193,65 @@ class Demands:
         if not is_modular or (name == "round" and len(operation.args) == 2):
             return WHOLE
         is_bit = self.sets_a_bit(expression) and not kinds.fits(operation.args[place], False)
-        return min(demand, 64) if is_bit or self.always_wraps(expression) else demand
+        # An `Either`'s sign is in its flags, which it has whatever the demand.
+        wraps = operation.wraps and all(
+            kinds.has_sign_flag(self.typemap[each.name]) or self._is_taken_for(each, result)
+            for each in operands_of(expression)
+        )
+        return min(demand, 64) if is_bit or wraps else demand
+
+    def _is_mask(self, expression: Any, place: int) -> bool:
+        """Whether that operand of an `&` is an `Either` that is taken not to be negative."""
+        args, name = self.calltypes[expression].args, operands_of(expression)[place].name
+        is_either = kinds.has_sign_flag(args[place]) and kinds.fits(args[place - 1], True)
+        return is_either and not self._is_given_a_sign(name, set())
+
+    def trusted_mask(self, expression: Any) -> int | None:
+        """The place of such an operand, if the other may have overflowed for want of a check."""
+        operands = operands_of(expression)
+        for place in range(2 if len(operands) == 2 else 0):
+            other = operands[place - 1].name
+            is_computed = self._only_value(other) is None or self._operation(self._only_value(other))
+            is_doubtful = is_computed and self.on(other) != WHOLE and self._bits(other) > 62
+            if is_doubtful and self._is_mask(expression, place):
+                return place
+        return None
+
+    def _is_given_a_sign(self, name: str, seen: set[str]) -> bool:
+        """Whether a subtraction or the like, in this function, may make an `Either` negative."""
+        if name in seen or not kinds.has_sign_flag(self.typemap[name]):
+            return False
+        seen.add(name)
+        for value in self.values[name]:
+            sources = [value] if isinstance(value, ir.Var) else []
+            if operation := self._operation(value):
+                if operation.name in SIGN_MAKERS:
+                    return True
+                sources = operands_of(value)
+            if any(self._is_given_a_sign(each.name, seen) for each in sources):
+                return True
+        return False
+
+    def _find_exact_bits(self, name: str) -> float:
+        """As `_bits`, of only the values that do not wrap."""
+        kind = self.typemap[name]
+        if not isinstance(kind, kinds.Either):
+            return 0 if kind in (kinds.INT64, kinds.UINT64) else self._bits(name)
+        if name not in self._exact_bits:
+            self._exact_bits[name] = WHOLE  # So it is if it depends on itself.
+            self._exact_bits[name] = max(map(self._exact_bits_of, self.values[name]), default=WHOLE)
+        return self._exact_bits[name]
+
+    def _exact_bits_of(self, value: Any) -> float:
+        if isinstance(value, ir.Var):
+            return self._find_exact_bits(value.name)
+        operation = self._operation(value)
+        if not operation or operation.name not in ("add", "sub", "mul", "abs", "neg", "min", "max"):
+            return WHOLE
+        parts = [self._find_exact_bits(each.name) for each in operands_of(value)]
+        if operation.return_type == kinds.EITHER_STRONG:
+            return WHOLE
+        return sum(parts) if operation.name == "mul" else max(parts) + (operation.name in ("add", "sub"))
 
     def _find_bits(self, name: str) -> float:
         """An exponent of two that its size is sure not to exceed."""
@@ -207,21 +272,31 @@ class Demands:
 
     def _find_counters(self) -> set[str]:
         """Running sums of small terms, which would need more than 2**30 of them to overflow."""
-        exact = (kinds.INT, kinds.STRONG_INT)
+        exact = (kinds.INT, kinds.STRONG_INT, kinds.EITHER_INT64, kinds.EITHER_UINT64)
         names = {name for name in self.values if self.typemap[name] in exact} - self.declared
 
-        def is_small(variable: Any) -> bool:
-            return self._bits(variable.name) <= 32
+        def is_kept(name: str, value: Any) -> bool:
+            kind = self.typemap[name]
 
-        def is_kept(value: Any) -> bool:
+            def is_small(variable: Any) -> bool:
+                is_alike = kinds.as_wrapping(self.typemap[variable.name]) == kinds.as_wrapping(kind)
+                is_either = isinstance(kind, kinds.Either) and is_alike
+                return (self._find_exact_bits if is_either else self._bits)(variable.name) <= 32
+
+            def is_counter(variable: Any) -> bool:
+                source = self.typemap[variable.name]
+                return variable.name in names and (
+                    source == kind or not isinstance(source, kinds.Either)
+                )
+
             if isinstance(value, ir.Var):
-                return value.name in names or is_small(value)
+                return is_counter(value) or is_small(value)
             operation = self._operation(value)
             if operation is None or operation.name not in ("add", "sub"):
                 return getattr(value, "op", "") == "null"
-            large = [each.name for each in operands_of(value) if not is_small(each)]
-            return len(large) <= 1 and names.issuperset(large)
+            large = [each for each in operands_of(value) if not is_small(each)]
+            return len(large) <= 1 and all(map(is_counter, large))
 
-        while lost := {name for name in names if not all(map(is_kept, self.values[name]))}:
+        while lost := {x for x in names if not all(is_kept(x, each) for each in self.values[x])}:
             names -= lost
         return names

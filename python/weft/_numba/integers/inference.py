@@ -1,14 +1,16 @@
 """The type of each integer operation's result."""
 
+import contextlib
 import functools
 import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from numba.core import types, typing
+from numba.core import errors, types, typing
 
+from weft import _in_kernel
 from weft._numba.integers import kinds
 from weft._numba.integers.kinds import INT, INT64, NATURAL, STRONG_INT, STRONG_NATURAL, UINT64
 from weft._numba.integers.stand_ins import stand_in
@@ -52,14 +54,36 @@ _UFUNCS = {
     np.greater_equal: "ge",
     np.greater: "gt",
 }
+#: Numba's forms of these would do, but that they drop an `Either`'s flags.
+_EITHER_UFUNCS = {
+    np.bitwise_and: "and",
+    np.bitwise_or: "or",
+    np.bitwise_xor: "xor",
+    np.gcd: "gcd",
+    np.invert: "invert",
+    np.positive: "pos",
+}
+#: These hand a tuple's members on, and look at none.
+_OVER_TUPLES = ("getiter", enumerate, iter, zip)
+_CARRIERS = (*_OVER_TUPLES, "exhaust_iter", len, tuple, operator.add, operator.iadd)
 
 
 class Operation(typing.Signature):
     """If it `wraps`, it keeps the low bits as NumPy does, while its operands fit in its type."""
 
-    def __init__(self, name: str, result: Any, args: Sequence[Any], wraps: bool = False) -> None:
+    def __init__(
+        self,
+        name: str,
+        result: Any,
+        args: Sequence[Any],
+        wraps: bool = False,
+        is_numpys: bool = False,
+    ) -> None:
         super().__init__(result, tuple(args), None)
-        self.name, self.wraps = name, wraps
+        self.name, self.wraps, self.is_numpys = name, wraps, is_numpys
+
+    def taking(self, args: Sequence[Any]) -> "Operation":
+        return Operation(self.name, self.return_type, args, self.wraps, self.is_numpys)
 
 
 class Narrowing(typing.Signature):
@@ -88,6 +112,23 @@ def members_of(args: Sequence[Any]) -> list[Any]:
 
 def is_tuple(kind: Any) -> bool:
     return isinstance(kind, types.BaseTuple)
+
+
+def _with_eithers_as(choose: Callable[[Any], Any], kind: Any) -> Any:
+    if isinstance(kind, kinds.Either):
+        return choose(kind)
+    if isinstance(kind, types.Optional) and isinstance(kind.type, kinds.Either):
+        return kinds.optional(choose(kind.type))
+    if is_tuple(kind) and (members := [_with_eithers_as(choose, x) for x in kind]) != list(kind):
+        return kinds.tuple_of(members, getattr(kind, "instance_class", tuple))
+    return kind
+
+
+_without_eithers = functools.partial(_with_eithers_as, kinds.as_wrapping)
+
+
+def _holds_either(kind: Any) -> bool:
+    return bool(_without_eithers(kind) != kind)
 
 
 def _python_result(name: str, a: Any, b: Any) -> Any:
@@ -119,6 +160,8 @@ def _is_bit_set(a: Any, b: Any) -> bool:
 
 def binary_result(name: str, a: Any, b: Any) -> Any:
     pair = (a, b)
+    if any(isinstance(each, kinds.Either) for each in pair):
+        return kinds.merged(binary_result(name, *map(kinds.as_wrapping, pair)), pair)
     if name in BITWISE and all(isinstance(each, types.Boolean) for each in pair):
         return types.boolean
     if name == "pow" and (kinds.literal_of(b) or 0) < 0:
@@ -138,6 +181,8 @@ def binary_result(name: str, a: Any, b: Any) -> Any:
 
 
 def _unary_result(name: str, a: Any) -> Any:
+    if isinstance(a, kinds.Either):
+        return kinds.merged(_unary_result(name, a.wrapping), [a])
     is_unsigned = isinstance(a, types.Boolean) or not (a.signed or kinds.is_python(a))
     if name == "invert" and is_unsigned:
         return types.unliteral(a)
@@ -149,6 +194,8 @@ def _unary_result(name: str, a: Any) -> Any:
 
 def _from_numpy(found: Any, args: Sequence[Any]) -> Any:
     """NumPy's functions make an `int64` of Python ints, unless an unsigned type is beside them."""
+    if isinstance(found, Operation) and found.return_type == kinds.EITHER_INT64:
+        found = Operation(found.name, INT64, found.args, True)
     is_unsigned = any(
         isinstance(each, types.Integer) and not (each.signed or kinds.is_python(each))
         for each in args
@@ -191,7 +238,7 @@ def _with_marks(function: Any, found: Any, args: list[Any], keywords: Any) -> An
         sources = [each for each in members_of(args[:1]) if types.unliteral(each) == result]
         if kinds.is_integer(result) and any(isinstance(each, kinds.Marked) for each in sources):
             kind = functools.reduce(lambda a, b: kinds.common(a, b) or result, sources)
-            return found.replace(return_type=kind)
+            return found.replace(return_type=kinds.as_wrapping(kind))
         if result == INT and not is_getitem and kinds.is_strong(args[0]):
             return found.replace(return_type=STRONG_INT)
     return found
@@ -203,12 +250,33 @@ def _any_of(members: Sequence[Any]) -> Any:
     if is_tuple(first):
         columns = [_any_of(each) for each in zip(*members, strict=True)]
         return kinds.tuple_of(columns, getattr(first, "instance_class", tuple))
-    if len(set(members)) == 1 and isinstance(first, kinds.Marked):
+    if len(set(members)) == 1 and isinstance(first, (kinds.Marked, kinds.Either)):
         return first
     plain = types.unliteral(first)
     strong = {INT: STRONG_INT, UINT64: STRONG_NATURAL}.get(plain, plain)
     is_marked = any(isinstance(each, kinds.Marked) and kinds.is_strong(each) for each in members)
     return strong if is_marked else plain
+
+
+def _uniform(kind: Any) -> Any:
+    """A tuple whose members are all of one type, if that has to be an `Either` or to hold one."""
+
+    def join(members: Sequence[Any]) -> Any:
+        first = members[0]
+        if all(is_tuple(each) and len(each) == len(first) for each in members):
+            columns = list(map(join, zip(*members, strict=True)))
+            pyclass = getattr(first, "instance_class", tuple)
+            return None if None in columns else kinds.tuple_of(columns, pyclass)
+        plain = {types.unliteral(kinds.as_wrapping(each)) for each in members}
+        if len(plain) > 1:
+            return None
+        if {INT64, UINT64} & set(map(kinds.as_wrapping, members)):
+            return functools.reduce(lambda a, b: kinds.common(a, b) or a, members)
+        return _any_of(members)
+
+    member = join(list(kind)) if is_tuple(kind) and len(kind) > 0 else None
+    is_needed = member is not None and (_holds_either(member) or _holds_either(kind))
+    return types.UniTuple(member, len(kind)) if is_needed else kind
 
 
 def _over_tuples(key: Any, found: Any, args: Sequence[Any]) -> Any:
@@ -246,6 +314,8 @@ class Inference:
         return NATURAL if kind == UINT64 else kind
 
     def resolve_getattr(self, owner: Any, name: str) -> Any:
+        if isinstance(owner, kinds.Either) and name not in ("real", "imag", "conjugate"):
+            owner = owner.wrapping  # Only NumPy's integers have the others.
         kind = self.context.resolve_getattr(owner, name)
         if isinstance(owner, types.Module) and (kinds.is_integer(kind) or is_tuple(kind)):
             return self.resolve_value_type(getattr(owner.pymod, name))
@@ -260,6 +330,8 @@ class Inference:
         if first != second and kinds.is_integer(first) and kinds.is_integer(second):
             chosen = kinds.common(first, second) or self.context.unify_pairs(first, second)
             return kinds.derived(chosen, (first, second))
+        if any(isinstance(each, (types.Float, types.Complex)) for each in (first, second)):
+            first, second = map(_without_eithers, (first, second))
         is_named = all(isinstance(each, types.BaseNamedTuple) for each in (first, second))
         if is_named and first != second and first.instance_class is second.instance_class:
             members = list(map(self.unify_pairs, first, second))
@@ -275,14 +347,82 @@ class Inference:
 
     def resolve_function_type(self, function: Any, args: Any, keywords: Any) -> Any:
         key = getattr(function, "typing_key", function)
-        found = self._resolve(function, args, keywords)
         is_numpys = isinstance(key, np.ufunc) or getattr(key, "__module__", None) == "numpy"
+        if key in _OVER_TUPLES:
+            args = tuple(map(_uniform, args))
+        elif key is operator.getitem and is_tuple(args[0]) and kinds.is_integer(args[1]):
+            args = (_uniform(args[0]), args[1])
+        if any(map(_holds_either, (*args, *dict(keywords).values()))):
+            if delegation := self._delegation(function, args, dict(keywords)):
+                return delegation
+            if is_numpys and not isinstance(function, types.NumberClass):
+                return self._numpys_of_eithers(function, args, keywords)
+            if not self._takes_eithers(function, args, keywords):
+                return self._library_of_eithers(function, args, keywords)
+        found = self._resolve(function, args, keywords)
         operands = list(map(_operand, args))
         if found and is_numpys and all(map(kinds.is_integer, operands)):
             return _from_numpy(found, operands)
-        if found and key in ("getiter", enumerate, iter, zip) and any(map(is_tuple, args)):
+        if found and key in _OVER_TUPLES and any(map(is_tuple, args)):
             return _over_tuples(key, found, args)
         return found
+
+    def _takes_eithers(self, function: Any, args: Any, keywords: Any) -> bool:
+        """Numba's library does not, since it would take one for 64 bits."""
+        key = getattr(function, "typing_key", function)
+        if isinstance(function, (types.Dispatcher, types.NamedTupleClass)):
+            return True
+        if not keywords and args and self._signature(function, list(map(_operand, args))):
+            return True
+        if key in _CARRIERS and all(is_tuple(x) or not _holds_either(x) for x in args):
+            return True
+        if key is operator.getitem:
+            return not (is_tuple(args[0]) and _holds_either(args[1]))
+        if key in (operator.is_, operator.is_not):
+            return types.none in args
+        return key is print or getattr(key, "__module__", None) == _in_kernel.__name__
+
+    def _library_of_eithers(self, function: Any, args: Any, keywords: Any) -> Any:
+        """It is given reals where it would make them anyway, and otherwise NumPy's integers."""
+        key = getattr(function, "typing_key", function)
+
+        def resolve(choose: Callable[[Any], Any]) -> Any:
+            named = {name: _with_eithers_as(choose, x) for name, x in dict(keywords).items()}
+            taken = tuple(_with_eithers_as(choose, each) for each in args)
+            return self.resolve_function_type(function, taken, named)
+
+        if key is operator.getitem:
+            found = self.resolve_function_type(function, (args[0], INT), {})
+        else:
+            found = resolve(kinds.as_wrapping)
+        is_collective = isinstance(function, types.BoundFunction)
+        if not found or is_collective or key in (bool, operator.not_, operator.truth):
+            return found
+        if isinstance(found.return_type, (types.Float, types.Complex)):
+            with contextlib.suppress(errors.TypingError):
+                real = resolve(lambda each: each.wrapping if each.signed else types.float64)
+                if real and real.return_type == found.return_type:
+                    return real
+        if type(found) is not typing.Signature:
+            return found
+        return Narrowing(found.return_type, found.args, found.recvr, found.pysig)
+
+    def _numpys_of_eithers(self, function: Any, args: Any, keywords: Any) -> Any:
+        found = self._library_of_eithers(function, args, keywords)
+        operands = list(map(_operand, args))
+        if not found or not all(map(kinds.is_integer, operands)):
+            return found
+        name = getattr(found, "name", None) or _EITHER_UFUNCS.get(function.typing_key)
+        result = found.return_type
+        if name and is_tuple(result):
+            result = types.Tuple([kinds.merged(each, operands, True) for each in result])
+        elif name and kinds.is_integer(result):
+            result = kinds.merged(result, operands, True)
+        elif result == UINT64 and UINT64 not in operands:
+            return Narrowing(STRONG_NATURAL, found.args, found.recvr, found.pysig)
+        else:
+            return found
+        return Operation(name, result, operands, result in (INT64, UINT64), is_numpys=True)
 
     def _resolve(self, function: Any, args: Any, keywords: Any) -> Any:
         operands = list(map(_operand, args))
@@ -307,7 +447,9 @@ class Inference:
         if isinstance(function, types.NumberClass):
             result = kinds.as_numpy(function.instance_type)
             is_number = is_real or (len(args) == 1 and kinds.is_integer(args[0]))
-            is_ours = is_number and isinstance(result, types.Integer)
+            is_either = is_number and isinstance(args[0], kinds.Either)
+            is_real_of_either = is_either and isinstance(result, types.Float)
+            is_ours = is_real_of_either or (is_number and isinstance(result, types.Integer))
             return Operation("astype", result, args) if is_ours else None
         if not isinstance(function, types.Function):
             return None
@@ -378,8 +520,11 @@ class Inference:
 
     def _extreme(self, name: str, a: Any, b: Any) -> Any:
         """A type that is sure to hold the lesser, or the greater."""
-        if a != b and any(map(kinds.needs_top_bit, (a, b))):
+        pair = tuple(map(kinds.as_wrapping, (a, b)))
+        if pair[0] != pair[1] and any(map(kinds.needs_top_bit, pair)):
             is_signed = name == "min" and any(map(kinds.may_be_negative, (a, b)))
+            if all(map(kinds.needs_top_bit, pair)):
+                is_signed = False
             return kinds.derived(INT if is_signed else NATURAL, (a, b))
         return (
             types.unliteral(a)
@@ -389,6 +534,7 @@ class Inference:
 
     def _narrowing(self, function: Any, args: list[Any]) -> Any:
         """Numba would take an unsigned integer beside a signed one for a real, or wrap either."""
+        args = list(map(kinds.as_wrapping, args))
         args = [INT if kinds.is_integer(x) and not getattr(x, "signed", 0) else x for x in args]
         found = self.context.resolve_function_type(function, tuple(args), {})
         return found and Narrowing(found.return_type, found.args, found.recvr, found.pysig)

@@ -40,6 +40,18 @@ class MarkedOptional(types.Optional):
         return types.Optional(self.type)
 
 
+class Either(types.Integer):
+    """Holds NumPy's `wrapping` type, or an integer whose arithmetic is exact. Flags say which."""
+
+    def __init__(self, name: str, wrapping: Any) -> None:
+        self.wrapping, self.plain = wrapping, types.unliteral(wrapping)
+        super().__init__(name, self.plain.bitwidth, self.plain.signed)
+
+    cast_python_value = Marked.cast_python_value
+    can_convert_to = Marked.can_convert_to
+    can_convert_from = Marked.can_convert_from
+
+
 register_model(Marked)(models.IntegerModel)
 register_model(MarkedOptional)(models.OptionalModel)
 
@@ -55,6 +67,40 @@ MIXED = Marked("signed int", types.int64)
 #: NumPy's own, which wrap round.
 INT64 = Marked("np.int64", types.int64)
 UINT64 = types.uint64
+#: One of those, or else a Python int or a narrower integer, as control flow has it.
+EITHER_INT64 = Either("np.int64 or int", INT64)
+EITHER_UINT64 = Either("np.uint64 or int", UINT64)
+#: Its exact integer may be a strong one, which does not become the `uint64` beside it.
+EITHER_STRONG = Either("np.uint64 or strong int", UINT64)
+
+
+def as_wrapping(kind: Any) -> Any:
+    return kind.wrapping if isinstance(kind, Either) else kind
+
+
+def has_sign_flag(kind: Any) -> bool:
+    """Its values run from -2**63 to 2**64 - 1, so its top bit is no sign."""
+    return kind in (EITHER_UINT64, EITHER_STRONG)
+
+
+def is_typed_beside(kind: Any, either: Either) -> bool:
+    """Whether NumPy may have a type for it that keeps a result from becoming `either.wrapping`."""
+    if either.signed:
+        return not (kind in (INT, NATURAL) or isinstance(kind, types.IntegerLiteral))
+    return is_strong(kind) or isinstance(kind, types.Boolean)
+
+
+def merged(result: Any, operands: Sequence[Any], is_numpys: bool = False) -> Any:
+    """The type of an operation's result, given the one it has if every `Either` wraps."""
+    if result == UINT64 and EITHER_STRONG in operands:
+        return EITHER_STRONG
+    is_merged = any(isinstance(each, Either) and each.wrapping == result for each in operands)
+    if not is_merged or result in operands:
+        return result
+    if result == INT64:
+        return EITHER_INT64
+    is_typed = is_numpys or any(is_typed_beside(each, EITHER_UINT64) for each in operands)
+    return EITHER_STRONG if is_typed else EITHER_UINT64
 
 
 def as_numpy(kind: Any) -> Any:
@@ -105,7 +151,7 @@ def greatest(kind: Any) -> int:
 def may_be_negative(kind: Any) -> bool:
     if isinstance(kind, types.Literal):
         return bool(kind.literal_value < 0)
-    return isinstance(kind, types.Integer) and bool(kind.signed)
+    return isinstance(kind, types.Integer) and (bool(kind.signed) or has_sign_flag(kind))
 
 
 def needs_top_bit(kind: Any) -> bool:
@@ -128,7 +174,7 @@ def is_natural(kind: Any) -> bool:
 
 def is_strong(kind: Any) -> bool:
     """Whether the interpreter may have one of NumPy's signed types here."""
-    is_weak = kind == INT or isinstance(kind, types.Literal)
+    is_weak = kind == INT or isinstance(kind, types.Literal) or has_sign_flag(kind)
     return kind == STRONG_NATURAL or (may_be_negative(kind) and not is_weak)
 
 
@@ -139,6 +185,20 @@ def clashes_with_uint64(kind: Any) -> bool:
 
 def common(first: Any, second: Any) -> Any:
     """The type of a variable that is given both, or None where Numba's choice holds both."""
+    pair = (first, second)
+    chosen = _common_if_wrapping(*map(as_wrapping, pair))
+    if chosen not in (INT64, UINT64) or first == second == chosen:
+        return chosen
+    if chosen == INT64:
+        return EITHER_INT64
+    return EITHER_STRONG if EITHER_STRONG in pair or _has_boolean(pair) else EITHER_UINT64
+
+
+def _has_boolean(pair: tuple[Any, Any]) -> bool:
+    return [isinstance(each, types.Boolean) for each in pair].count(True) == 1
+
+
+def _common_if_wrapping(first: Any, second: Any) -> Any:
     pair = (first, second)
     is_signed = any(map(may_be_negative, pair))
     if MIXED in pair:
@@ -151,5 +211,4 @@ def common(first: Any, second: Any) -> Any:
         return derived(INT if is_signed else NATURAL, pair)
     if INT64 in pair:
         return INT64
-    has_boolean = [isinstance(each, types.Boolean) for each in pair].count(True) == 1
-    return derived(INT, pair) if has_boolean or any(map(is_python, pair)) else None
+    return derived(INT, pair) if _has_boolean(pair) or any(map(is_python, pair)) else None

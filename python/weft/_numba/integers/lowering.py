@@ -1,14 +1,14 @@
 """Lowers the operations that `inference` has typed, with the checks that `demands` asks for."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from numba.core import cgutils, ir, lowering, types
 
-from weft._numba.integers import conversions, kinds
-from weft._numba.integers.arithmetic import ZERO, Arithmetic, Number, Result, fail_if
-from weft._numba.integers.demands import INDEX, WHOLE, Demands, operands_of
+from weft._numba.integers import conversions, either, kinds
+from weft._numba.integers.arithmetic import ZERO, Arithmetic, Flags, Number, Result, fail_if
+from weft._numba.integers.demands import INDEX, SIGN_MAKERS, WHOLE, Demands, operands_of
 from weft._numba.integers.inference import (
     BITWISE,
     COMPARISONS,
@@ -21,7 +21,23 @@ from weft._numba.integers.inference import (
     is_tuple,
 )
 from weft._numba.integers.roundings import ROUNDERS, keep_real
+from weft._numba.integers.shifts import keep_unsigned
 from weft._numba.target import WORD, call, lowerings, replacements
+
+#: Cheap enough to do again on `Flags.exact_bits`.
+_BOUNDED = ("add", "sub", "mul", "neg", "abs", "lshift")
+
+
+def _overflows(result: Result) -> Any:
+    return result.overflows() if result.overflows else cgutils.false_bit
+
+
+def _apply(arithmetic: Arithmetic, name: str, numbers: Sequence[Number]) -> Result:
+    if name in BITWISE:
+        return arithmetic.bitwise(name, *numbers)
+    is_kept = name in ROUNDINGS and len(numbers) == 1
+    result: Result = getattr(arithmetic, "pos" if is_kept else name)(*numbers)
+    return result
 
 
 class IntegerLower(lowering.Lower):
@@ -29,6 +45,7 @@ class IntegerLower(lowering.Lower):
         super().init()
         typed = self.blocks, self.fndesc.typemap, self.fndesc.calltypes, self.metadata["declared"]
         keep_real(*typed)
+        keep_unsigned(*typed)
         self.demands = Demands(*typed)
 
     def lower_assign(self, kind: Any, step: Any) -> Any:
@@ -76,7 +93,7 @@ class IntegerLower(lowering.Lower):
         """Only a change of signedness can lose a value, since no type is unified to a shorter."""
         builder = self.builder
         target = target.type if isinstance(target, types.Optional) else target
-        if source == target:
+        if source == target or (kinds.has_sign_flag(source) and kinds.has_sign_flag(target)):
             return
         if isinstance(source, types.Optional):
             optional = self.context.make_helper(builder, source, value)
@@ -102,11 +119,12 @@ class IntegerLower(lowering.Lower):
         return given
 
     def _number(self, value: Any, kind: Any) -> Number:
-        return Number(self.context.cast(self.builder, value, kind, types.int64), kind)
+        return either.number_of(self.context, self.builder, value, kind)
 
     def _lower_operation(self, expression: Any, operation: Operation) -> Any:
         context, builder = self.context, self.builder
         name, result, args = operation.name, operation.return_type, operation.args
+        self.is_numpys = operation.is_numpys
         given = zip(self._values(expression), args, strict=True)
         values = [context.cast(builder, *each, kind) for each, kind in given]
         if name == "concat":
@@ -138,13 +156,20 @@ class IntegerLower(lowering.Lower):
             total = Number(ZERO, types.literal(0))
             for term in numbers:
                 kind = binary_result("add", total.kind, term.kind)
-                total = Number(self._step("add", kind, [total, term]), kind)
-            return total.bits
+                total = self._number(self._step("add", kind, [total, term]), kind)
+            return either.pack(builder, total.bits, total.flags) if total.flags else total.bits
+        is_masked = name == "and" and self.demand == WHOLE
+        if is_masked and (place := self.demands.trusted_mask(expression)) is not None:
+            is_negative = Arithmetic(context, builder, True).is_negative(numbers[place])
+            words = "a negative integer is used where a uint64 is too"
+            fail_if(context, builder, is_negative, OverflowError, words)
         is_free = self.demands.always_wraps(expression) or self.demands.sets_a_bit(expression)
         return self._step(name, result, numbers, is_free)
 
     def _step(self, name: str, kind: Any, numbers: Sequence[Number], is_free: bool = False) -> Any:
         """With `is_free` it wraps, whatever its operands are."""
+        if isinstance(kind, kinds.Either):
+            return self._step_of_eithers(name, kind, numbers)
         builder = self.builder
         wraps = kind in (kinds.INT64, kinds.UINT64)
         is_long = isinstance(kind, types.Integer) and kind.bitwidth == 64
@@ -152,11 +177,7 @@ class IntegerLower(lowering.Lower):
         is_exact = is_long and (self.demand == INDEX or (is_checked and not wraps))
         signed = isinstance(kind, types.Integer) and kind.signed
         arithmetic = Arithmetic(self.context, builder, signed, is_exact)
-        if name in BITWISE:
-            result: Result = arithmetic.bitwise(name, *numbers)
-        else:
-            is_kept = name in ROUNDINGS and len(numbers) == 1
-            result = getattr(arithmetic, "pos" if is_kept else name)(*numbers)
+        result = _apply(arithmetic, name, numbers)
         if is_checked and result.overflows and self.target not in self.demands.counters:
             taken = numbers[:1] if name in ("lshift", "pow") else numbers
             matters = arithmetic.misfits(*taken) if wraps else cgutils.true_bit
@@ -167,6 +188,54 @@ class IntegerLower(lowering.Lower):
         if isinstance(kind, types.Boolean):
             return builder.trunc(result.bits, cgutils.bool_t)
         return self.context.cast(builder, result.bits, types.int64, kind)
+
+    def _any(self, tests: Iterable[Any]) -> Any:
+        return functools.reduce(self.builder.or_, tests, cgutils.false_bit)
+
+    def _flags(self, kind: Any, numbers: Sequence[Number], bits: Any, is_negative: Any) -> Flags:
+        """Of a result that is an `Either`. `bits` and `is_negative` count only if it is exact."""
+        builder = self.builder
+        flags = [either.flags_of(self.context, builder, each, kind) for each in numbers]
+        is_exact = functools.reduce(builder.and_, (each.is_exact for each in flags))
+        is_typed = self._any(each.is_typed for each in flags)
+        if kind.signed:
+            if self.is_numpys:  # It makes an `int64` of Python ints.
+                is_exact = builder.and_(is_exact, is_typed)
+        else:
+            held = (x.flags.is_typed for x in numbers if x.flags and kinds.has_sign_flag(x.kind))
+            is_exact = builder.or_(is_exact, self._any(held))
+            is_typed = cgutils.true_bit if self.is_numpys else is_typed
+        is_negative, is_typed = (builder.and_(is_exact, x) for x in (is_negative, is_typed))
+        return Flags(is_exact, is_negative, is_typed, builder.select(is_exact, bits, ZERO))
+
+    def _step_of_eithers(self, name: str, kind: Any, numbers: Sequence[Number]) -> Any:
+        """The bits are the same whether it wraps or not. The flags say if they may overflow."""
+        context, builder = self.context, self.builder
+        arithmetic = Arithmetic(context, builder, kind.signed, self.demand == INDEX)
+        result = _apply(arithmetic, name, numbers)
+        copies, exact = numbers, result
+        if name in _BOUNDED and kind != kinds.EITHER_STRONG:
+            copies = [
+                x._replace(bits=either.flags_of(context, builder, x, kind).exact_bits)
+                for x in numbers
+            ]
+            exact = _apply(Arithmetic(context, builder, kind.signed), name, copies)
+        is_lost, is_negative = _overflows(exact), cgutils.false_bit
+        if not kind.signed:
+            # An exact result that is no `uint64` may yet be a negative `int64`.
+            has_sign = self._any(map(arithmetic.is_negative, numbers))
+            is_negative = is_lost if name in SIGN_MAKERS else builder.and_(has_sign, is_lost)
+            as_signed = _apply(Arithmetic(context, builder, True), name, copies)
+            is_lost = builder.select(is_negative, _overflows(as_signed), is_lost)
+        flags = self._flags(kind, numbers, exact.bits, is_negative)
+        if self.demand == WHOLE and result.overflows:
+            is_lost = cgutils.false_bit if self.target in self.demands.counters else is_lost
+            misfits = arithmetic.misfits(*(numbers[:1] if name in ("lshift", "pow") else numbers))
+            is_refused = builder.and_(misfits, result.overflows()) if misfits else cgutils.false_bit
+            is_lost = builder.select(flags.is_exact, is_lost, is_refused)
+            words = f"the result does not fit in {kind.plain}"
+            fail_if(context, builder, is_lost, OverflowError, words)
+        return either.pack(builder, result.bits, flags)
 
     def _compare(self, name: str, result: Any, numbers: list[Number]) -> Any:
         builder = self.builder
@@ -182,6 +251,8 @@ class IntegerLower(lowering.Lower):
             for pair in reversed(list(zip(numbers[:half], numbers[half:], strict=True))):
                 holds = builder.select(compare("==", *pair), holds, compare(symbol, *pair))
             return holds
+        if isinstance(result, kinds.Either) or any(kinds.has_sign_flag(x.kind) for x in numbers):
+            return self._extreme_of_eithers(name, result, numbers)
         best = numbers[0]
         for each in numbers[1:]:
             is_better = compare("<" if name == "min" else ">", each, best)
@@ -193,6 +264,28 @@ class IntegerLower(lowering.Lower):
             kind = kinds.NATURAL if is_long and not (is_signed and name == "min") else kinds.INT
             best = Number(builder.select(is_better, each.bits, best.bits), kind)
         return self.context.cast(builder, best.bits, types.int64, result)
+
+    def _extreme_of_eithers(self, name: str, result: Any, numbers: list[Number]) -> Any:
+        """Python's `min` and `max` give one of their operands as it is, and the first in a tie."""
+        context, builder = self.context, self.builder
+        compare = Arithmetic(context, builder, True).compare
+        kind = result if isinstance(result, kinds.Either) else kinds.EITHER_UINT64
+        best, *others = (
+            Number(each.bits, kind, either.flags_of(context, builder, each, kind))
+            for each in numbers
+        )
+        for each in others:
+            is_better = compare("<" if name == "min" else ">", each, best)
+            pairs = zip((each.bits, *each.flags), (best.bits, *best.flags), strict=True)
+            bits, *chosen = (builder.select(is_better, *pair) for pair in pairs)
+            best = Number(bits, kind, Flags(*chosen))
+        flags = best.flags
+        if self.is_numpys:
+            # NumPy refuses a negative int beside a `uint64`, so that is left as it is.
+            theirs = self._flags(kind, numbers, best.bits, flags.is_negative)
+            is_kept = cgutils.false_bit if kind.signed else flags.is_negative
+            flags = Flags(*(builder.select(is_kept, *x) for x in zip(flags, theirs, strict=True)))
+        return self._assigned(either.pack(builder, best.bits, flags), kind, result)
 
     def _round_real(self, name: str, value: Any, kind: Any, result: Any) -> Any:
         if name in ROUNDERS:
@@ -209,11 +302,13 @@ class IntegerLower(lowering.Lower):
         is_zero = builder.icmp_unsigned("==", base.bits, ZERO)
         fail_if(context, builder, is_zero, ZeroDivisionError, "0 has no negative powers")
         whole = kinds.NATURAL if kinds.needs_top_bit(base.kind) else kinds.INT
-        real = context.cast(builder, base.bits, whole, types.float64)
+        value = either.pack(builder, base.bits, base.flags) if base.flags else base.bits
+        real = context.cast(builder, value, base.kind if base.flags else whole, types.float64)
         return call(builder, "pow", real.type, real, builder.sitofp(exponent.bits, real.type))
 
 
 @lowerings.lower_cast(types.BaseNamedTuple, types.BaseNamedTuple)
+@lowerings.lower_cast(types.BaseNamedTuple, types.UniTuple)
 def cast_named_tuple(context: Any, builder: Any, source: Any, target: Any, value: Any) -> Any:
     """Numba has none, but one variable may be given named tuples whose marks differ."""
     members = zip(cgutils.unpack_tuple(builder, value), source, target, strict=True)
