@@ -127,6 +127,10 @@ def made_real(x, m, c):
         lambda x, m, c: math.fabs(m - 9) + min(m - 9, 0.5) + np.cbrt(m - 9) + math.ldexp(1, -4),
         lambda x, m, c: (1 if m - 9 else 2) + (not m - 3) + (m.real - 9) // 2 + m.imag,
         lambda x, m, c: np.multiply(m, 2**40) // 3 + np.bitwise_xor(m, 1) + np.maximum(m, 4),
+        lambda x, m, c: (int(m - 9) + 1) % 5 + round(m - 9) % 7 + (int(m - 9) < 0.5),
+        lambda x, m, c: int(m - 9),
+        lambda x, m, c: int(np.sum(m)) + int(np.bool(m - 9)) + (x[2], m).index(m),
+        lambda x, m, c: (min(iter((x[2], m))) - 9) // 2,
         greatest,
         hashed,
         hashed_by_a_helper,
@@ -150,6 +154,7 @@ def bits_set(x, m, c):
     "function",
     [
         bits_set,
+        lambda x, m, c: min(~x[0], np.int8(4), np.int64(m)),
         lambda x, m, c: ((x[0] if c else 2**64 - 59) - 1) // 2,
         lambda x, m, c: m if c else m & ~(1 << (63 - c)),
         lambda x, m, c: (m & (1 << (64 - c)) - 1) // 2,

@@ -215,9 +215,15 @@ def test_two_operations_give_what_python_and_numpy_agree_on(seed):
 MERGES = ["(a if c & 1 else b)", "((b, 1) if ~c & 1 else (a, 2))[0]"]
 #: What the merged value `m` goes through, beside itself, its two sources or a literal.
 USES = [f"({{}} {symbol} {{}})" for symbol in "+ - + - * * // % & | ^".split()]  # noqa: SIM905
-USES += ["min({}, {})", "max({}, {})", "sum(({}, {}))", "divmod({}, {})[0]", "({} if c & 2 else {})"]
+USES += [
+    "min({}, {})",
+    "max({}, {})",
+    "sum(({}, {}))",
+    "divmod({}, {})[0]",
+    "({} if c & 2 else {})",
+]
 USES += ["(-{})", "(~{})", "abs({})", "({} >> 3)", "({} << 3)", "({} << (c + 1))", "({} ** 3)"]
-USES += ["int({} < {})"]
+USES += ["int({} < {})", "int({})"]
 
 
 @pytest.mark.parametrize("seed", range(60 if THOROUGH else 4))
@@ -245,6 +251,8 @@ def test_a_merged_integer_wraps_only_while_it_is_numpys(seed):
         exact, numpys = interpreted(text, values), interpreted(text, typed)
         parts = [ast.unparse(x) for x in ast.walk(ast.parse(text)) if isinstance(x, ast.expr)]
         sizes = [x for part in parts if type(x := interpreted(part, typed)) is int]
+        if wrapping == "uint64" and re.search("min|max", text):
+            sizes += [x for part in parts if type(x := interpreted(part, values)) is int]  # Exact.
         if numpys is None:
             continue  # NumPy refuses an operand, of which a kernel may use only the low bits.
         if got is None:

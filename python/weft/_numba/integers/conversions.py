@@ -51,8 +51,10 @@ def as_bound(context: Any, builder: Any, value: Any, kind: Any, target: Any, is_
 
 def astype(context: Any, builder: Any, value: Any, kind: Any, target: Any) -> Any:
     """NumPy's cast, which has no branch where x86-64 defines its result for every real."""
+    if not isinstance(kind, types.Float):
+        return convert(context, builder, value, kind, target)
     wide = types.int32 if target.bitwidth < 32 else target
-    if not (isinstance(kind, types.Float) and wide.signed):
+    if not wide.signed:
         return convert(context, builder, value, kind, target)
     whole = context.cast(builder, value, kind, wide)
     whole = builder.select(_holds(builder, value, wide), whole, whole.type(wide.minval))
@@ -61,6 +63,14 @@ def astype(context: Any, builder: Any, value: Any, kind: Any, target: Any) -> An
 
 def compare(context: Any, builder: Any, symbol: str, types_: Any, values: Any) -> Any:
     """A Python int with a real. That is exact, though a `float64` may not hold the int."""
+    if kinds.EITHER_SIGN in types_:
+        place = types_.index(kinds.EITHER_SIGN)
+        number = number_of(context, builder, values[place], kinds.EITHER_SIGN)
+        kinds_, given, results = list(types_), list(values), []
+        for kind in (kinds.INT, kinds.NATURAL):
+            kinds_[place], given[place] = kind, number.bits
+            results.append(compare(context, builder, symbol, kinds_, given))
+        return builder.select(Arithmetic(context, builder, True).is_negative(number), *results)
     compare_reals = builder.fcmp_unordered if symbol == "!=" else builder.fcmp_ordered
     reals = [context.cast(builder, *each, types.float64) for each in zip(values, types_)]
     place = int(isinstance(types_[0], types.Float))

@@ -211,7 +211,9 @@ class Demands:
         operands = operands_of(expression)
         for place in range(2 if len(operands) == 2 else 0):
             other = operands[place - 1].name
-            is_computed = self._only_value(other) is None or self._operation(self._only_value(other))
+            is_computed = self._only_value(other) is None or self._operation(
+                self._only_value(other)
+            )
             is_doubtful = is_computed and self.on(other) != WHOLE and self._bits(other) > 62
             if is_doubtful and self._is_mask(expression, place):
                 return place
@@ -251,7 +253,11 @@ class Demands:
         parts = [self._find_exact_bits(each.name) for each in operands_of(value)]
         if operation.return_type == kinds.EITHER_STRONG:
             return WHOLE
-        return sum(parts) if operation.name == "mul" else max(parts) + (operation.name in ("add", "sub"))
+        return (
+            sum(parts)
+            if operation.name == "mul"
+            else max(parts) + (operation.name in ("add", "sub"))
+        )
 
     def _find_bits(self, name: str) -> float:
         """An exponent of two that its size is sure not to exceed."""

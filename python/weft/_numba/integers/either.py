@@ -29,11 +29,12 @@ def number_of(context: Any, builder: Any, value: Any, kind: Any) -> Number:
 
 def flags_of(context: Any, builder: Any, number: Number, target: kinds.Either) -> Flags:
     """Those that the number would have in a variable of that type."""
-    if kinds.as_wrapping(number.kind) != target.wrapping:
+    if target == kinds.EITHER_SIGN or kinds.as_wrapping(number.kind) != target.wrapping:
         is_negative = Arithmetic(context, builder, True).is_negative(number)
         is_typed = cgutils.bool_t(kinds.is_typed_beside(number.kind, target))
         return Flags(cgutils.true_bit, is_negative, is_typed, number.bits)
-    return number.flags or Flags(*[cgutils.false_bit] * 3, WORD(0))
+    no = cgutils.false_bit
+    return number.flags or Flags(no, no, no, WORD(0))
 
 
 def pack(builder: Any, bits: Any, flags: Flags) -> Any:

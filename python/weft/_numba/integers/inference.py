@@ -63,6 +63,8 @@ _EITHER_UFUNCS = {
     np.invert: "invert",
     np.positive: "pos",
 }
+#: An integer's low bits are enough for these.
+_TRUTHS = (bool, operator.not_, operator.truth, np.logical_and, np.logical_not, np.logical_or)
 #: These hand a tuple's members on, and look at none.
 _OVER_TUPLES = ("getiter", enumerate, iter, zip)
 _CARRIERS = (*_OVER_TUPLES, "exhaust_iter", len, tuple, operator.add, operator.iadd)
@@ -181,6 +183,8 @@ def binary_result(name: str, a: Any, b: Any) -> Any:
 
 
 def _unary_result(name: str, a: Any) -> Any:
+    if kinds.has_sign_flag(a) and name in ROUNDINGS:
+        return kinds.EITHER_SIGN
     if isinstance(a, kinds.Either):
         return kinds.merged(_unary_result(name, a.wrapping), [a])
     is_unsigned = isinstance(a, types.Boolean) or not (a.signed or kinds.is_python(a))
@@ -258,6 +262,13 @@ def _any_of(members: Sequence[Any]) -> Any:
     return strong if is_marked else plain
 
 
+def _checked(found: Any) -> Any:
+    is_numbas = type(found) is typing.Signature
+    return (
+        Narrowing(found.return_type, found.args, found.recvr, found.pysig) if is_numbas else found
+    )
+
+
 def _uniform(kind: Any) -> Any:
     """A tuple whose members are all of one type, if that has to be an `Either` or to hold one."""
 
@@ -270,9 +281,11 @@ def _uniform(kind: Any) -> Any:
         plain = {types.unliteral(kinds.as_wrapping(each)) for each in members}
         if len(plain) > 1:
             return None
-        if {INT64, UINT64} & set(map(kinds.as_wrapping, members)):
-            return functools.reduce(lambda a, b: kinds.common(a, b) or a, members)
-        return _any_of(members)
+        if not any(isinstance(x, kinds.Either) or x in (INT64, UINT64) for x in members):
+            return _any_of(members)
+        if STRONG_NATURAL in members and any(map(kinds.has_sign_flag, members)):
+            return kinds.EITHER_STRONG  # Nothing would check the sign that `common`'s type drops.
+        return functools.reduce(lambda a, b: kinds.common(a, b) or a, members)
 
     member = join(list(kind)) if is_tuple(kind) and len(kind) > 0 else None
     is_needed = member is not None and (_holds_either(member) or _holds_either(kind))
@@ -316,6 +329,8 @@ class Inference:
     def resolve_getattr(self, owner: Any, name: str) -> Any:
         if isinstance(owner, kinds.Either) and name not in ("real", "imag", "conjugate"):
             owner = owner.wrapping  # Only NumPy's integers have the others.
+        if is_tuple(owner) and name not in getattr(owner, "fields", ()):
+            owner = _without_eithers(owner)
         kind = self.context.resolve_getattr(owner, name)
         if isinstance(owner, types.Module) and (kinds.is_integer(kind) or is_tuple(kind)):
             return self.resolve_value_type(getattr(owner.pymod, name))
@@ -395,17 +410,17 @@ class Inference:
             found = self.resolve_function_type(function, (args[0], INT), {})
         else:
             found = resolve(kinds.as_wrapping)
-        is_collective = isinstance(function, types.BoundFunction)
-        if not found or is_collective or key in (bool, operator.not_, operator.truth):
+        # A collective keeps the low bits, as a store does.
+        if not found or isinstance(function, types.BoundFunction) or key in _TRUTHS:
             return found
         if isinstance(found.return_type, (types.Float, types.Complex)):
             with contextlib.suppress(errors.TypingError):
                 real = resolve(lambda each: each.wrapping if each.signed else types.float64)
                 if real and real.return_type == found.return_type:
                     return real
-        if type(found) is not typing.Signature:
-            return found
-        return Narrowing(found.return_type, found.args, found.recvr, found.pysig)
+        if isinstance(found, Marking):
+            return Marking(_checked(found.call), found.return_type)
+        return _checked(found)
 
     def _numpys_of_eithers(self, function: Any, args: Any, keywords: Any) -> Any:
         found = self._library_of_eithers(function, args, keywords)
@@ -419,7 +434,7 @@ class Inference:
         elif name and kinds.is_integer(result):
             result = kinds.merged(result, operands, True)
         elif result == UINT64 and UINT64 not in operands:
-            return Narrowing(STRONG_NATURAL, found.args, found.recvr, found.pysig)
+            return Marking(found, STRONG_NATURAL)
         else:
             return found
         return Operation(name, result, operands, result in (INT64, UINT64), is_numpys=True)
@@ -448,8 +463,7 @@ class Inference:
             result = kinds.as_numpy(function.instance_type)
             is_number = is_real or (len(args) == 1 and kinds.is_integer(args[0]))
             is_either = is_number and isinstance(args[0], kinds.Either)
-            is_real_of_either = is_either and isinstance(result, types.Float)
-            is_ours = is_real_of_either or (is_number and isinstance(result, types.Integer))
+            is_ours = is_either or (is_number and isinstance(result, types.Integer))
             return Operation("astype", result, args) if is_ours else None
         if not isinstance(function, types.Function):
             return None
@@ -472,7 +486,8 @@ class Inference:
         if is_real and name in ROUNDINGS:
             return Operation(name, INT, args)
         if name in COMPARISONS and any(isinstance(each, types.Float) for each in args):
-            is_long = [kinds.is_python(each) and abs(kinds.greatest(each)) > 2**53 for each in args]
+            plain = map(kinds.as_wrapping, args)
+            is_long = [kinds.is_python(x) and abs(kinds.greatest(x)) > 2**53 for x in plain]
             return Operation(name, types.boolean, args) if any(is_long) else None
         if name and all(map(kinds.is_integer, members_of(args))):
             is_flat = not any(map(is_tuple, args))
@@ -522,10 +537,10 @@ class Inference:
         """A type that is sure to hold the lesser, or the greater."""
         pair = tuple(map(kinds.as_wrapping, (a, b)))
         if pair[0] != pair[1] and any(map(kinds.needs_top_bit, pair)):
-            is_signed = name == "min" and any(map(kinds.may_be_negative, (a, b)))
-            if all(map(kinds.needs_top_bit, pair)):
-                is_signed = False
-            return kinds.derived(INT if is_signed else NATURAL, (a, b))
+            is_signed = name == "min" and any(map(kinds.may_be_negative, pair))
+            result = kinds.derived(INT if is_signed else NATURAL, pair)
+            has_flag = result == NATURAL and any(map(kinds.has_sign_flag, (a, b)))
+            return kinds.EITHER_SIGN if has_flag else result
         return (
             types.unliteral(a)
             if a == b and isinstance(a, types.Literal)

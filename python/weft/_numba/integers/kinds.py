@@ -72,6 +72,8 @@ EITHER_INT64 = Either("np.int64 or int", INT64)
 EITHER_UINT64 = Either("np.uint64 or int", UINT64)
 #: Its exact integer may be a strong one, which does not become the `uint64` beside it.
 EITHER_STRONG = Either("np.uint64 or strong int", UINT64)
+#: What `int` makes of those two. It is always exact, and is a `NATURAL` but for its sign flag.
+EITHER_SIGN = Either("int of either sign", NATURAL)
 
 
 def as_wrapping(kind: Any) -> Any:
@@ -80,7 +82,7 @@ def as_wrapping(kind: Any) -> Any:
 
 def has_sign_flag(kind: Any) -> bool:
     """Its values run from -2**63 to 2**64 - 1, so its top bit is no sign."""
-    return kind in (EITHER_UINT64, EITHER_STRONG)
+    return kind in (EITHER_UINT64, EITHER_STRONG, EITHER_SIGN)
 
 
 def is_typed_beside(kind: Any, either: Either) -> bool:
@@ -92,6 +94,8 @@ def is_typed_beside(kind: Any, either: Either) -> bool:
 
 def merged(result: Any, operands: Sequence[Any], is_numpys: bool = False) -> Any:
     """The type of an operation's result, given the one it has if every `Either` wraps."""
+    if result == NATURAL:
+        return EITHER_SIGN if EITHER_SIGN in operands else result
     if result == UINT64 and EITHER_STRONG in operands:
         return EITHER_STRONG
     is_merged = any(isinstance(each, Either) and each.wrapping == result for each in operands)
@@ -187,6 +191,8 @@ def common(first: Any, second: Any) -> Any:
     """The type of a variable that is given both, or None where Numba's choice holds both."""
     pair = (first, second)
     chosen = _common_if_wrapping(*map(as_wrapping, pair))
+    if chosen == NATURAL and EITHER_SIGN in pair:
+        return EITHER_SIGN
     if chosen not in (INT64, UINT64) or first == second == chosen:
         return chosen
     if chosen == INT64:

@@ -202,7 +202,7 @@ class IntegerLower(lowering.Lower):
             if self.is_numpys:  # It makes an `int64` of Python ints.
                 is_exact = builder.and_(is_exact, is_typed)
         else:
-            held = (x.flags.is_typed for x in numbers if x.flags and kinds.has_sign_flag(x.kind))
+            held = (x.flags.is_typed for x in numbers if x.flags and x.kind == kinds.EITHER_STRONG)
             is_exact = builder.or_(is_exact, self._any(held))
             is_typed = cgutils.true_bit if self.is_numpys else is_typed
         is_negative, is_typed = (builder.and_(is_exact, x) for x in (is_negative, is_typed))
@@ -268,18 +268,22 @@ class IntegerLower(lowering.Lower):
     def _extreme_of_eithers(self, name: str, result: Any, numbers: list[Number]) -> Any:
         """Python's `min` and `max` give one of their operands as it is, and the first in a tie."""
         context, builder = self.context, self.builder
-        compare = Arithmetic(context, builder, True).compare
+        arithmetic = Arithmetic(context, builder, True)
         kind = result if isinstance(result, kinds.Either) else kinds.EITHER_UINT64
-        best, *others = (
-            Number(each.bits, kind, either.flags_of(context, builder, each, kind))
-            for each in numbers
-        )
-        for each in others:
-            is_better = compare("<" if name == "min" else ">", each, best)
-            pairs = zip((each.bits, *each.flags), (best.bits, *best.flags), strict=True)
+        holder = kinds.EITHER_SIGN if any(kinds.needs_top_bit(x.kind) for x in numbers) else kind
+
+        def flags_of(number: Number) -> Flags:
+            flags = either.flags_of(context, builder, number, kind)
+            return flags._replace(is_negative=arithmetic.is_negative(number))
+
+        flags = flags_of(numbers[0])
+        best = Number(numbers[0].bits, holder, flags)
+        for each in numbers[1:]:
+            is_better = arithmetic.compare("<" if name == "min" else ">", each, best)
+            pairs = zip((each.bits, *flags_of(each)), (best.bits, *flags), strict=True)
             bits, *chosen = (builder.select(is_better, *pair) for pair in pairs)
-            best = Number(bits, kind, Flags(*chosen))
-        flags = best.flags
+            flags = Flags(*chosen)
+            best = Number(bits, holder, flags)
         if self.is_numpys:
             # NumPy refuses a negative int beside a `uint64`, so that is left as it is.
             theirs = self._flags(kind, numbers, best.bits, flags.is_negative)
