@@ -52,12 +52,17 @@ void report_exchange(const mpi::Comm& comm, Index side) {
                               {.periodic = {true, true, true}, .corners = false});
   const Array<double, 3> field(domain.local_shape(), comm.local_device());
   constexpr Index exchanges = 50;
-  const double time = time_of(comm, exchanges, [&] {
+  const auto exchange_often = [&] {
     for (Index exchange = 0; exchange < exchanges; ++exchange)
       domain.start_exchange(field).finish();
-  });
+  };
   const std::string name = "exchange of six faces, " + std::to_string(side) + "^3";
+  const double time = time_of(comm, exchanges, exchange_often);
   if (comm.rank() == 0) std::printf("%-44s%10.1f us\n", name.c_str(), time);
+  if (comm.transport() == "mpi" && comm.size() > 1) return;
+  const Graph graph = capture(default_stream(field.device()), exchange_often);
+  const double in_graph = time_of(comm, exchanges, [&] { graph.launch(); });
+  if (comm.rank() == 0) std::printf("%-44s%10.1f us\n", "  in a graph", in_graph);
 }
 
 } // namespace

@@ -173,7 +173,7 @@ Request Channel::queue_for_nccl(const Stream& stream, Index bytes, const Move& p
   Engine::started().note(stream.device());
   // A graph keeps its buffer for good.
   const auto buffer =
-      weft::detail::is_capturing() ? nullptr : staging_->take(stream, bytes, Memory::device);
+      weft::detail::is_capturing() ? nullptr : staging_->take(stream, bytes, Memory::device, true);
   const Array<std::byte> memory = buffer != nullptr
                                       ? buffer->memory.slice(Range{0, bytes})
                                       : Array<std::byte>::uninitialized(stream, bytes);

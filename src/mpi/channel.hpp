@@ -35,6 +35,7 @@ public:
   bool is_alone() const override { return size() == 1 && !sums_; }
   bool works_in_background() const override { return Engine::started().has_thread(); }
   std::shared_ptr<Team> split(Device device) override;
+  std::shared_ptr<void> begin_solve() override;
   std::vector<Bytes> all_to_all(const std::vector<Bytes>& messages) override;
   void agree(const std::string& objection) override;
   void fail(const std::string& why) noexcept override;
@@ -57,9 +58,10 @@ private:
   template <class T>
   Finish start_sum_of(const Stream& stream, const Array<T>& values, bool overlaps);
 
+  bool holds_everywhere(bool holds);
   std::shared_ptr<nccl::Communicator> open_nccl(Device device);
-  /// One that no rank's solver has, or null. Every rank calls it.
-  std::shared_ptr<nccl::Communicator> lend_nccl(Device device, std::shared_ptr<void>& loan);
+  /// The solvers' one, or null. Every rank calls it.
+  std::shared_ptr<nccl::Communicator> nccl_for_solver(Device device);
 
   std::shared_ptr<Group> group_;
   std::shared_ptr<Channel> parent_;
@@ -70,13 +72,8 @@ private:
   /// Both or neither. Exchanges and reductions each have an order of their own.
   std::optional<NcclRoute> sums_;
   std::optional<NcclRoute> halos_;
-  /// The communicators for solvers. Opening one is slow, so they are lent again.
-  struct Lent {
-    std::shared_ptr<nccl::Communicator> communicator;
-    std::weak_ptr<void> loan;
-  };
-  std::vector<Lent> lent_;
-  std::shared_ptr<void> loan_; ///< Of a solver's.
+  /// All solvers share it. A solver's channel has routes only while a solve has its turn.
+  std::shared_ptr<nccl::Communicator> for_solvers_;
 };
 
 } // namespace weft::mpi::detail

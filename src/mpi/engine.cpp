@@ -248,11 +248,13 @@ void Engine::progress() {
   Operations finished; // Their arrays are freed outside the lock.
   const std::scoped_lock lock(mutex_);
   if (is_finalized_) return;
-  if (context_ && weft::detail::is_capturing()) { // The graph would record the call below.
+  // The driver can hold a thread up, so it is left out of the mere listening for failures.
+  const bool needs_context = context_ && !(posted_.empty() && unposted_.empty());
+  if (needs_context && weft::detail::is_capturing()) { // The graph would record the call below.
     is_wanted_ = true;
     return wake_.notify_one();
   }
-  if (context_)
+  if (needs_context)
     context_->native([&](void*) { advance(finished); });
   else
     advance(finished);

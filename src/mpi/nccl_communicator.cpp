@@ -29,6 +29,13 @@ template <class Work> void start_thread(Work work) {
   std::thread(std::move(work)).detach();
 }
 
+/// An abort must not meet the driver's exit handlers. One that a live graph holds up does no harm.
+void await_aborts() {
+  const auto deadline = std::chrono::steady_clock::now() + 5s;
+  while (aborts_under_way != 0 && std::chrono::steady_clock::now() < deadline)
+    std::this_thread::sleep_for(1ms);
+}
+
 /// NCCL refuses two ranks on one GPU, but only after a second, and not on all of them.
 void check_own_gpu(Team& team, Device device) {
   char host[256] = {};
@@ -69,29 +76,57 @@ std::shared_ptr<Communicator> Communicator::open(Team& team, Device device) {
   check_own_gpu(team, device);
   const UniqueId id = share_id(team, made->api_);
 
-  std::packaged_task<void()> join([made, id, ranks = team.size(), rank = team.rank()] {
-    weft::detail::with_context(made->device(), [&] {
-      Handle handle = nullptr;
-      if (const Status status = made->api_.init_rank(&handle, ranks, id, rank);
-          status != Status::success)
-        refuse("ncclCommInitRank failed: ", made->api_.get_error_string(status),
-               ". NCCL_DEBUG=WARN says more.");
-      made->handle_ = handle;
-    });
-  });
+  std::packaged_task<void()> join(
+      [made, id, ranks = team.size(), rank = team.rank()] { made->join(id, ranks, rank); });
   check_together(&team, [&] {
     std::future<void> joined = join.get_future();
     try {
       start_thread(std::move(join));
       // It never returns if another rank's has failed.
       if (joined.wait_for(2min) != std::future_status::ready)
-        refuse("ncclCommInitRank did not return in two minutes.");
+        refuse(made->api_.name, " did not connect in two minutes.");
       joined.get();
     } catch (const std::exception& error) {
+      made->abort();
       throw UsageError(error.what());
     }
   });
   return made;
+}
+
+void Communicator::join(const UniqueId& id, int ranks, int rank) {
+  weft::detail::with_private_queue(device(), [&](void* /*stream*/) {
+    Handle handle = nullptr;
+    Status status = api_.init_rank(&handle, ranks, id, rank);
+    if (status == Status::success || status == Status::in_progress) handle_ = handle;
+    if (status = settled(status); status != Status::success)
+      refuse("ncclCommInitRank failed: ", api_.get_error_string(status),
+             ". NCCL_DEBUG=WARN says more.");
+  });
+  // A network that does not work must show now, while MPI can still take over.
+  rehearse(2, [&](Handle handle, std::byte* memory, void* stream) {
+    const Status status = api_.send(memory, 1, Type::uint8, (rank + 1) % ranks, handle, stream);
+    if (status != Status::success) return status;
+    return api_.receive(memory + 1, 1, Type::uint8, (rank + ranks - 1) % ranks, handle, stream);
+  });
+}
+
+Status Communicator::settled(Status status) const {
+  for (; status == Status::in_progress; std::this_thread::yield()) {
+    Handle handle = handle_;
+    if (handle == nullptr) break;
+    api_.get_async_error(handle, &status);
+  }
+  return status;
+}
+
+void Communicator::rehearse(Index bytes,
+                            const std::function<Status(Handle, std::byte*, void*)>& calls) {
+  // From an idle stream the pool gives memory that no work uses.
+  const auto memory = Array<std::byte>::uninitialized(Stream(device()), bytes);
+  weft::detail::with_private_queue(device(), [&](void* stream) {
+    call([&](Handle handle) { return calls(handle, memory.data(), stream); });
+  });
 }
 
 Communicator::Communicator(const Api& api, Device device)
@@ -110,7 +145,7 @@ void Communicator::call(const std::function<Status(Handle)>& calls) {
   Status status = api_.group_start();
   if (status == Status::success) {
     const Status queued = calls(handle);
-    status = api_.group_end();
+    status = settled(api_.group_end());
     if (queued != Status::success) status = queued;
   }
   if (status != Status::success)
@@ -118,6 +153,7 @@ void Communicator::call(const std::function<Status(Handle)>& calls) {
 }
 
 std::string Communicator::failure() const {
+  if (is_lost_) return "its device is lost.";
   Status status = Status::success;
   if (Handle handle = handle_) api_.get_async_error(handle, &status);
   if (status == Status::success || status == Status::in_progress) return "";
@@ -127,6 +163,7 @@ std::string Communicator::failure() const {
 void Communicator::abort() {
   Handle handle = handle_.exchange(nullptr);
   if (handle == nullptr) return;
+  [[maybe_unused]] static const int registered = std::atexit(await_aborts);
   ++aborts_under_way;
   try {
     // It ends the kernels at once, but then waits for the device, and for graphs that use it.
@@ -149,7 +186,7 @@ bool Communicator::has_drained() {
       try {
         weft::detail::Backlog(self->turn_.view().raw(), true).await();
       } catch (const Error&) {
-        // The device is lost, and its work with it.
+        self->is_lost_ = true;
       }
       self->has_drained_ = true;
     });
@@ -157,11 +194,6 @@ bool Communicator::has_drained() {
   return has_drained_;
 }
 
-void finalize() {
-  is_finalized = true;
-  const auto deadline = std::chrono::steady_clock::now() + 5s;
-  while (aborts_under_way != 0 && std::chrono::steady_clock::now() < deadline)
-    std::this_thread::sleep_for(1ms);
-}
+void finalize() { is_finalized = true; }
 
 } // namespace weft::mpi::detail::nccl

@@ -30,6 +30,10 @@ public:
 
   /// Makes the calls in `calls` as one group. Throws `RankFailed` if NCCL refuses, or was aborted.
   void call(const std::function<Status(Handle)>& calls);
+  /// Runs `calls` on memory of that size, and waits for the device. NCCL connects ranks only at
+  /// their first call, and waits there for the others.
+  void rehearse(Index bytes,
+                const std::function<Status(Handle, std::byte* memory, void* stream)>& calls);
 
   // Only the engine calls these, and none of them waits.
   /// What has gone wrong on the network, or nothing.
@@ -40,6 +44,10 @@ public:
   bool has_drained();
 
 private:
+  void join(const UniqueId& id, int ranks, int rank);
+  /// Under `NCCL_COMM_BLOCKING=0`, a call returns before it has ended.
+  Status settled(Status status) const;
+
   const Api& api_;
   Stream lane_;
   Scalar<int> turn_;
@@ -48,10 +56,10 @@ private:
   std::shared_ptr<std::timed_mutex> calling_ = std::make_shared<std::timed_mutex>();
   bool is_draining_ = false;
   std::atomic<bool> has_drained_{false};
+  std::atomic<bool> is_lost_{false};
 };
 
-/// Gives aborts some seconds to end, since they must not meet the process's exit. Communicators
-/// that are left stay open.
+/// The communicators that are left stay open, since the process is about to end.
 void finalize();
 
 } // namespace weft::mpi::detail::nccl

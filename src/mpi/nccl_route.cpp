@@ -2,12 +2,12 @@
 
 #include "mpi/ordered_keys.hpp"
 
+#include <weft/detail/backlog.hpp>
 #include <weft/detail/external_work.hpp>
 
 namespace weft::mpi::detail {
 namespace {
 
-using namespace std::chrono_literals;
 using nccl::Status;
 using weft::detail::is_capturing;
 
@@ -72,55 +72,69 @@ NcclReduction reduction_for(BuiltIn operation) {
 
 } // namespace
 
+/// A caller's operations share a lane, where one stream's wait would take another's failure. So
+/// theirs fail nothing there, and a `Receipt` on the caller's stream answers for each.
 class NcclRoute::Work : public weft::detail::ExternalWork {
 public:
-  explicit Work(const NcclRoute& route)
-      : ExternalWork(route.group_->alarm), route_(route), is_recorded_(is_capturing()) {}
+  Work(const NcclRoute& route, Index scratch_bytes)
+      : ExternalWork({.alarm = route.group_->alarm,
+                      .answers_to_alarm = !route.greets(),
+                      .checks_inputs = true,
+                      .may_hold_caller = !route.greets()}),
+        route_(route), is_recorded_(is_capturing()), scratch_bytes_(scratch_bytes) {}
   Work(const Work&) = delete;
   Work& operator=(const Work&) = delete;
   ~Work() override {
-    if (greeting_ != nullptr) --*route_.unsubmitted_;
+    if (greeting_ != nullptr) fail("its device could not take an operation.");
   }
 
   /// Takes its place among the ranks' operations.
   void enlist(const std::shared_ptr<const void>& owner) {
-    if (route_.greetings_ == MPI_COMM_NULL) return Engine::started().count(*route_.group_, peers());
-    // NCCL connects ranks at their first call, so all must make their calls in one order.
-    while (is_recorded_ && *route_.unsubmitted_ != 0) std::this_thread::sleep_for(50us);
-    std::shared_ptr<Operation> greeting = make_greeting();
+    if (!route_.greets()) return Engine::started().count(*route_.group_, peers());
+    const std::shared_ptr<Operation> greeting = make_greeting();
     Engine::started().issue(greeting);
-    ++*route_.unsubmitted_;
-    greeting_ = std::move(greeting);
+    greeting_ = greeting;
     if (!is_recorded_) return;
     owner_ = owner;
+    // Only some ranks may make a driver's graph of it, or get that far, so all connect now.
+    weft::detail::Backlog(route_.communicator_->turn().view().raw(), true).await();
     greet();
-    check_greeting();
-    greeting_.reset();
-    --*route_.unsubmitted_;
+    tell_others([&] {
+      route_.communicator_->rehearse(scratch_bytes_, std::bind_front(&Work::call, this));
+    });
+    check();
   }
 
   void prepare(const std::exception_ptr& upstream) override {
-    if (upstream) tell_others([&] { std::rethrow_exception(upstream); });
-    if (greeting_ != nullptr) greet();
-    if (is_recorded_) Engine::get().count(*route_.group_, peers());
-    if (const std::exception_ptr error = alarm->error()) std::rethrow_exception(error);
+    attempt([&] {
+      if (upstream) std::rethrow_exception(upstream);
+      if (greeting_ != nullptr) greet();
+      if (is_recorded_) Engine::get().count(*route_.group_, peers());
+      Engine::check_alive(*route_.group_);
+    });
   }
 
   void queue(void* stream) override {
-    tell_others([&] {
-      route_.communicator_->call([&](nccl::Handle handle) { return call(handle, stream); });
+    if (error_) return;
+    attempt([&] {
+      route_.communicator_->call(
+          [&](nccl::Handle handle) { return call(handle, nullptr, stream); });
     });
-    check_greeting();
   }
 
-  bool may_hold_caller() const override { return route_.greetings_ == MPI_COMM_NULL; }
+  /// Throws if its results will not be whole.
+  void check() const {
+    if (error_) std::rethrow_exception(error_);
+    Engine::check_alive(*route_.group_);
+    check_greeting();
+  }
 
 protected:
   /// Empty for all.
   virtual std::vector<int> peers() const = 0;
   virtual std::shared_ptr<Operation> make_greeting() = 0;
-  /// Leaves out what the ranks do not agree on.
-  virtual Status call(nccl::Handle handle, void* stream) const = 0;
+  /// Leaves out what the ranks do not agree on. It uses `scratch`, unless that is null.
+  virtual Status call(nccl::Handle handle, std::byte* scratch, void* stream) const = 0;
   /// Throws `UsageError` if this rank lacks anything for that reason.
   virtual void check_greeting() const = 0;
 
@@ -128,9 +142,14 @@ protected:
   const bool is_recorded_;
 
 private:
-  void greet() const {
-    Engine::started().release(*greeting_, true);
-    Engine::started().wait(*greeting_);
+  void greet() {
+    const std::shared_ptr<Operation> greeting = std::move(greeting_);
+    Engine::started().release(*greeting, true);
+    Engine::started().wait(*greeting);
+  }
+
+  void fail(const std::string& why) const {
+    Engine::started().update(*route_.group_, [&](Group& group) { group.fail(why); });
   }
 
   /// If `step` throws, it throws the failure that every rank gets.
@@ -138,21 +157,51 @@ private:
     try {
       step();
     } catch (const std::exception& error) {
-      Engine::started().update(*route_.group_, [&](Group& group) { group.fail(error.what()); });
-      if (const std::exception_ptr failure = alarm->error()) std::rethrow_exception(failure);
+      fail(error.what());
+      Engine::check_alive(*route_.group_);
+      throw;
+    } catch (...) {
+      fail("an exception that is not a std::exception");
       throw;
     }
   }
 
-  std::shared_ptr<Operation> greeting_;
+  /// A graph must not be launched after a failure, and a solver has a lane to itself.
+  void attempt(const std::function<void()>& step) {
+    try {
+      tell_others(step);
+    } catch (...) {
+      if (is_recorded_ || !route_.greets()) throw;
+      error_ = std::current_exception();
+    }
+  }
+
+  Index scratch_bytes_;
+  std::shared_ptr<Operation> greeting_; ///< Until it has been posted.
+  std::exception_ptr error_;
   std::shared_ptr<const void> owner_;
+};
+
+class NcclRoute::Receipt final : public weft::detail::ExternalWork {
+public:
+  explicit Receipt(std::shared_ptr<const Work> work)
+      : ExternalWork(
+            {.alarm = work->traits.alarm, .answers_to_alarm = true, .may_hold_caller = true}),
+        work_(std::move(work)) {}
+
+  void prepare(const std::exception_ptr& /*upstream*/) override { work_->check(); }
+  void queue(void* /*stream*/) override {}
+
+private:
+  std::shared_ptr<const Work> work_;
 };
 
 class NcclRoute::Exchange final : public Work {
 public:
-  Exchange(const NcclRoute& route, std::vector<Link> links, const std::byte* sent,
-           std::byte* received)
-      : Work(route), links_(std::move(links)), sent_(sent), received_(received) {
+  Exchange(const NcclRoute& route, std::vector<Link> links, const Array<const std::byte>& sent,
+           const Array<std::byte>& received)
+      : Work(route, sent.size() + received.size()), links_(std::move(links)), sent_(sent.data()),
+        received_(received.data()), received_bytes_(received.size()) {
     for (const auto& [peer, out, in] : links_)
       greetings_->mine.push_back(
           {{out.bytes, out.used_bytes}, {in.bytes, in.used_bytes}, is_recorded_});
@@ -172,7 +221,9 @@ private:
     return swap_greetings(route_.group_, route_.greetings_, peers(), greetings_);
   }
 
-  Status call(nccl::Handle handle, void* stream) const override {
+  Status call(nccl::Handle handle, std::byte* scratch, void* stream) const override {
+    std::byte* received = scratch != nullptr ? scratch : received_;
+    const std::byte* sent = scratch != nullptr ? scratch + received_bytes_ : sent_;
     const nccl::Api& api = route_.communicator_->api();
     Status status = Status::success;
     for (std::size_t link = 0; link < links_.size() && status == Status::success; ++link) {
@@ -181,10 +232,10 @@ private:
       const Greeting& theirs = greetings_->theirs[link];
       if (mine.is_recorded != theirs.is_recorded) continue;
       if (out.bytes != 0 && mine.sent == theirs.expected)
-        status = api.send(sent_ + out.place, out.bytes, nccl::Type::uint8, peer, handle, stream);
+        status = api.send(sent + out.place, out.bytes, nccl::Type::uint8, peer, handle, stream);
       if (status == Status::success && in.bytes != 0 && mine.expected == theirs.sent)
         status =
-            api.receive(received_ + in.place, in.bytes, nccl::Type::uint8, peer, handle, stream);
+            api.receive(received + in.place, in.bytes, nccl::Type::uint8, peer, handle, stream);
     }
     return status;
   }
@@ -203,13 +254,14 @@ private:
   std::vector<Link> links_;
   const std::byte* sent_;
   std::byte* received_;
+  Index received_bytes_;
   std::shared_ptr<Greetings> greetings_ = std::make_shared<Greetings>();
 };
 
 class NcclRoute::AllReduce final : public Work {
 public:
   AllReduce(const NcclRoute& route, const Array<std::byte>& values, BuiltIn operation)
-      : Work(route), values_(values.data()), reduction_(reduction_for(operation)),
+      : Work(route, values.size()), values_(values.data()), reduction_(reduction_for(operation)),
         bytes_(values.size()) {
     const auto number = static_cast<Index>(operation);
     *extremes_ = {bytes_, -bytes_, number, -number, is_recorded_, -Index{is_recorded_}};
@@ -232,11 +284,11 @@ private:
     return (*extremes_)[2 * pair] == -(*extremes_)[2 * pair + 1];
   }
 
-  Status call(nccl::Handle handle, void* stream) const override {
+  Status call(nccl::Handle handle, std::byte* scratch, void* stream) const override {
     if (!is_same_everywhere(0) || !is_same_everywhere(1) || !is_same_everywhere(2))
       return Status::success;
-    return route_.communicator_->api().all_reduce(values_, values_,
-                                                  bytes_ / reduction_.element_bytes,
+    void* values = scratch != nullptr ? scratch : values_;
+    return route_.communicator_->api().all_reduce(values, values, bytes_ / reduction_.element_bytes,
                                                   reduction_.type, reduction_.op, handle, stream);
   }
 
@@ -268,11 +320,11 @@ NcclRoute::Finish NcclRoute::start_exchange(const Stream& stream, std::vector<Li
   const bool is_foreign = stream.device() != lane.device();
   const Array<const std::byte> from = is_foreign ? sent.to(lane, lane.device()) : sent;
   const auto to = is_foreign ? Array<std::byte>::uninitialized(lane, received.size()) : received;
-  const auto work = std::make_shared<Exchange>(*this, std::move(links), from.data(), to.data());
+  const auto work = std::make_shared<Exchange>(*this, std::move(links), from, to);
   work->enlist(owner);
   weft::detail::queue_external(lane, reads(from), writes(to, communicator_->turn()), work);
   if (is_foreign) weft::copy(lane, to, received);
-  return [stream, end = lane.record()] { stream.wait(end); };
+  return finish_of(stream, lane, work, received);
 }
 
 NcclRoute::Finish NcclRoute::start_reduction(const Stream& stream, const Array<std::byte>& values,
@@ -288,8 +340,23 @@ NcclRoute::Finish NcclRoute::start_reduction(const Stream& stream, const Array<s
   weft::detail::queue_external(lane, {}, writes(near, communicator_->turn()), work);
   if (uses_keys) from_ordered_keys(lane, near, element_bytes);
   if (is_foreign) weft::copy(lane, near, values);
-  if (lane == stream) return [] {};
-  return [stream, end = lane.record()] { stream.wait(end); };
+  return finish_of(stream, lane, work, values);
+}
+
+NcclRoute::Finish NcclRoute::finish_of(const Stream& stream, const Stream& lane,
+                                       const std::shared_ptr<const Work>& work,
+                                       const Array<std::byte>& result) const {
+  const auto receipt = greets() ? std::make_shared<Receipt>(work) : nullptr;
+  return [=, end = lane == stream ? Event() : lane.record()] {
+    stream.wait(end);
+    try {
+      if (receipt != nullptr) weft::detail::queue_external(stream, {}, writes(result), receipt);
+    } catch (const Error&) {
+      // It goes to the next wait, however soon it is known.
+      stream.enqueue(writes(result),
+                     [error = std::current_exception()] { std::rethrow_exception(error); });
+    }
+  };
 }
 
 void NcclRoute::refuse_exchange(const std::vector<int>& peers) const {

@@ -49,12 +49,15 @@ private:
   class Work;
   class Exchange;
   class AllReduce;
+  class Receipt;
+
+  bool greets() const { return greetings_ != MPI_COMM_NULL; }
+  Finish finish_of(const Stream& stream, const Stream& lane,
+                   const std::shared_ptr<const Work>& work, const Array<std::byte>& result) const;
 
   std::shared_ptr<Group> group_;
   std::shared_ptr<nccl::Communicator> communicator_;
   MPI_Comm greetings_;
-  /// The operations that have greeted, or will, and have not yet reached NCCL.
-  std::shared_ptr<std::atomic<Index>> unsubmitted_ = std::make_shared<std::atomic<Index>>(0);
 };
 
 } // namespace weft::mpi::detail

@@ -20,19 +20,21 @@ bool takes_memory_of(Device device) {
   return device.info().kind == DeviceKind::cpu;
 }
 
-std::shared_ptr<Buffer> Staging::take(const Stream& stream, Index bytes, Memory kind) {
+std::shared_ptr<Buffer> Staging::take(const Stream& stream, Index bytes, Memory kind,
+                                      bool until_handed_on) {
   constexpr Index least_bytes = 256;
   constexpr std::size_t most_kept = 16;
   bytes = std::max(bytes, least_bytes);
   const std::scoped_lock lock(mutex_);
   for (const std::shared_ptr<Buffer>& buffer : buffers_) {
     const Index size = buffer->memory.size();
-    if (buffer->kind != kind || buffer->memory.device() != stream.device() || size < bytes ||
-        size / 2 > bytes)
+    if (buffer->is_busy || buffer->kind != kind || buffer->memory.device() != stream.device() ||
+        size < bytes || size / 2 > bytes)
       continue;
     if (buffer->handed_on_in == &stream.state() ||
         (buffer.use_count() == 1 && buffer->handed_on_at.done())) {
       buffer->handed_on_in = nullptr;
+      buffer->is_busy = until_handed_on;
       if (!buffer->handed_on_at.done()) stream.wait(buffer->handed_on_at);
       return buffer;
     }
@@ -42,7 +44,8 @@ std::shared_ptr<Buffer> Staging::take(const Stream& stream, Index bytes, Memory 
       Array<std::byte>::uninitialized(Stream(stream.device()), bytes, {.memory = kind});
   std::byte* address = kind == Memory::pinned ? memory.map().data() : memory.data();
   if (buffers_.size() == most_kept) buffers_.erase(buffers_.begin());
-  return buffers_.emplace_back(std::make_shared<Buffer>(Buffer{memory, kind, address}));
+  return buffers_.emplace_back(std::make_shared<Buffer>(
+      Buffer{.memory = memory, .kind = kind, .address = address, .is_busy = until_handed_on}));
 }
 
 void Staging::hand_on(Buffer& buffer, const Stream& stream) {
@@ -50,6 +53,7 @@ void Staging::hand_on(Buffer& buffer, const Stream& stream) {
   const std::scoped_lock lock(mutex_);
   buffer.handed_on_in = &stream.state();
   buffer.handed_on_at = end;
+  buffer.is_busy = false;
 }
 
 } // namespace weft::mpi::detail

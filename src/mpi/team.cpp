@@ -41,9 +41,7 @@ std::shared_ptr<sparse::detail::Team> Channel::split(Device device) {
   MPI_Comm copy = MPI_COMM_NULL;
   check(MPI_Comm_dup(comm_, &copy), "copy a communicator");
   const auto child = std::make_shared<Channel>(shared_from_this(), copy);
-  // A solver's exchanges and sums have one order, so one communicator serves both.
-  if (const auto communicator = lend_nccl(device, child->loan_))
-    child->sums_ = child->halos_.emplace(group_, communicator, MPI_COMM_NULL);
+  child->for_solvers_ = nccl_for_solver(device);
   return child;
 }
 

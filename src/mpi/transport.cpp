@@ -4,7 +4,7 @@
 #include "contract/rank_device.hpp"
 #include "support/setting.hpp"
 
-#include <bit>
+#include <cstring>
 
 namespace weft::mpi::detail {
 namespace {
@@ -13,8 +13,9 @@ using sparse::detail::check_together;
 using sparse::detail::objection_of;
 using weft::detail::setting;
 
-/// Solvers beyond these use MPI, since each communicator takes memory on the GPU.
-constexpr std::size_t most_lent = 8;
+/// Whether a solve in this process has NCCL. Two communicators' kernels could wait for each other
+/// if ranks started them in different orders, and solves keep no order among themselves.
+constinit std::atomic<bool> is_solving{false};
 
 } // namespace
 
@@ -67,24 +68,33 @@ void Channel::choose_transport() {
     refuse("WEFT_MPI_TRANSPORT is ", chosen, ", but ", objection.substr(std::strlen("weft: ")));
 }
 
-std::shared_ptr<nccl::Communicator> Channel::lend_nccl(Device device, std::shared_ptr<void>& loan) {
-  if (!sums_) return nullptr;
-  // A bit for each that is free here, or not yet open. There are none for another device.
-  const auto free = std::make_shared<unsigned>(0);
-  for (std::size_t number = 0; number < most_lent; ++number)
-    if (device == sums_->communicator().device() &&
-        (number >= lent_.size() || lent_[number].loan.expired()))
-      *free |= 1U << number;
-  run(free, [=](MPI_Comm comm, MPI_Request* request) {
-    return MPI_Iallreduce(MPI_IN_PLACE, free.get(), 1, MPI_UNSIGNED, MPI_BAND, comm, request);
+bool Channel::holds_everywhere(bool holds) {
+  const auto all = std::make_shared<int>(holds ? 1 : 0);
+  run(all, [=](MPI_Comm comm, MPI_Request* request) {
+    return MPI_Iallreduce(MPI_IN_PLACE, all.get(), 1, MPI_INT, MPI_MIN, comm, request);
   });
-  if (*free == 0) return nullptr;
-  const std::size_t number = std::countr_zero(*free);
-  if (number == lent_.size() &&
-      !objection_of([&] { lent_.push_back({open_nccl(device), {}}); }).empty())
-    return nullptr;
-  lent_[number].loan = loan = std::make_shared<int>();
-  return lent_[number].communicator;
+  return *all == 1;
+}
+
+std::shared_ptr<nccl::Communicator> Channel::nccl_for_solver(Device device) {
+  if (!sums_ || !holds_everywhere(device == sums_->communicator().device())) return nullptr;
+  if (for_solvers_ == nullptr) objection_of([&] { for_solvers_ = open_nccl(device); });
+  return for_solvers_;
+}
+
+std::shared_ptr<void> Channel::begin_solve() {
+  if (for_solvers_ == nullptr) return nullptr;
+  std::shared_ptr<void> turn;
+  if (!is_solving.exchange(true))
+    turn.reset(this, [](Channel* self) {
+      self->sums_.reset();
+      self->halos_.reset();
+      is_solving = false;
+    });
+  if (!holds_everywhere(turn != nullptr)) return nullptr;
+  // A solve's exchanges and sums have one order, so one communicator serves both.
+  sums_ = halos_.emplace(group_, for_solvers_, MPI_COMM_NULL);
+  return turn;
 }
 
 } // namespace weft::mpi::detail

@@ -108,6 +108,7 @@ void drive(const Stream& stream, const Problem<T>& problem, const Array<const T>
            const Array<T>& x, SolveState& state) {
   try {
     if (problem.team) problem.team->agree("");
+    const std::shared_ptr<void> turn = problem.team ? problem.team->begin_solve() : nullptr;
     // A stream of its own lets the pool reuse the solve's temporaries at once.
     const Stream work(problem.device, {.priority = stream.options().priority});
     work.join({stream});

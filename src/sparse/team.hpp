@@ -39,6 +39,8 @@ public:
   /// The same ranks, with an order of calls of their own, for work on `device`. Its `Finish`es may
   /// wait on the host.
   virtual std::shared_ptr<Team> split(Device device) = 0;
+  /// A split team may take a faster way while the result lives. All its work ends before that does.
+  virtual std::shared_ptr<void> begin_solve() = 0;
   /// Sends a message to each rank, and waits for one from each.
   virtual std::vector<Bytes> all_to_all(const std::vector<Bytes>& messages) = 0;
   /// Waits, and throws a `UsageError` on every rank if any has an objection.

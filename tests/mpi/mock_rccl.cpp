@@ -15,7 +15,6 @@
 #include <functional>
 #include <list>
 #include <memory>
-#include <string>
 #include <thread>
 #include <vector>
 
@@ -115,8 +114,8 @@ Status ncclGetUniqueId(UniqueId* id) {
   return success;
 }
 
-Status ncclCommInitRank(Communicator** made, int ranks, UniqueId id, int rank) {
-  if (weft::detail::setting("MOCK_RCCL_FAILING_RANK") == std::to_string(rank)) return system_error;
+Status ncclCommInitRank(Communicator** made, int ranks, UniqueId id, int /*rank*/) {
+  if (weft::detail::setting("MOCK_RCCL_FAILS") == "1") return system_error;
   int tag = 0;
   std::memcpy(&tag, id.bytes, sizeof tag);
   *made = new Communicator{tag, ranks};

@@ -47,14 +47,14 @@ TEST_F(Ranks, SayWhichTransportTheyUse) {
                        comm.works_in_background() ? "cpu has neither" : "MPI_THREAD_MULTIPLE"));
 }
 
-TEST_F(OverNccl, FallBackIfTheyShareAGpuOrOneCannotJoin) {
+TEST_F(OverNccl, FallBackIfTheyShareAGpuOrCannotJoin) {
   if (size > 1) {
     const Setting same_host("NCCL_HOSTID", "one");
     EXPECT_TRUE(mentions(thrown([] { Comm{MPI_COMM_WORLD}; }), "is also rank 0's GPU"));
   }
   if (comm.transport() != "rccl") return; // Only the mock can be made to fail.
   const Setting free("WEFT_MPI_TRANSPORT", "");
-  const Setting failing("MOCK_RCCL_FAILING_RANK", std::to_string(size - 1));
+  const Setting failing("MOCK_RCCL_FAILS", "1");
   const Comm other(MPI_COMM_WORLD);
   EXPECT_EQ(other.transport(), "mpi");
   EXPECT_EQ(other.all_reduce(Scalar<int>(1, device), std::plus<>{}).get(), size);
@@ -214,18 +214,65 @@ TEST_F(OverNccl, HearOfWhatNcclWouldNotCheckAndGoOn) {
   EXPECT_EQ(comm.all_reduce(Scalar<int>(1, device), std::plus<>{}).get(), size);
 }
 
-TEST_F(OverNccl, HaveMoreSolversThanCommunicators) {
-  const Csr<double> a(comm, my_rows(Diffusion{4}.matrix()).on(device));
-  std::vector<sparse::Solver<double>> solvers;
-  for (int count = 0; count < 12; ++count) {
-    solvers.emplace_back(a);
-    // Only one rank keeps some, so the others' being free must not count.
-    if (count % 4 == 0 || (count == 1 && !is_last)) solvers.pop_back();
-  }
-  if (is_last) solvers.erase(solvers.begin());
+TEST_F(OverNccl, OverlapSolvesThatStartInAnyOrder) {
+  const Csr<double> a(comm, my_rows(Diffusion{6}.matrix()).on(device));
+  const std::array solvers{sparse::Solver(a), sparse::Solver(a)};
   const Array<double> b(a.local_rows(), 1.0, device);
-  for (const sparse::Solver<double>& solver : solvers)
-    EXPECT_TRUE(solver.solve(b, Array<double>(b.size(), device)).wait().converged);
+  for (int round = 0; round < 4; ++round) {
+    std::vector<sparse::Solve> solves;
+    for (const int number : {0, 1})
+      solves.push_back(solvers[(number + round * rank) % 2].solve(Stream(device), b,
+                                                                  Array<double>(b.size(), device)));
+    for (const sparse::Solve& solve : solves) EXPECT_TRUE(solve.wait().converged);
+  }
+}
+
+TEST_F(OverNccl, KeepTheirOrderBesideAGraphOnAStreamWithManualOrdering) {
+  const Stream stream(device, {.ordering = Ordering::manual});
+  const Array<int> plain(1, device), recorded(1, device);
+  const Graph graph = capture(stream, [&] {
+    fill(stream, recorded, 1000);
+    comm.all_reduce(stream, recorded, std::plus<>{});
+    // So only some ranks make a driver's graph.
+    if (is_last) stream.enqueue([] {});
+  });
+  MPI_Barrier(MPI_COMM_WORLD);
+  for (int round = 0; round < 10; ++round) {
+    fill(stream, plain, round);
+    Request sum = comm.start_all_reduce(stream, plain, std::plus<>{});
+    graph.launch(stream);
+    sum.finish();
+    stream.synchronize();
+    EXPECT_EQ(plain.get(0), round * size);
+    EXPECT_EQ(recorded.get(0), 1000 * size);
+  }
+}
+
+TEST_F(OverNccl, FailEachStreamThatWaitsForAFailedRank) {
+  if (size == 1) return;
+  const std::array streams{Stream(device), Stream(device)};
+  const std::array values{Array<int>(1, device), Array<int>(1, device)};
+  for (const int number : {0, 1})
+    if (!is_last) comm.all_reduce(streams[number], values[number], std::plus<>{});
+  MPI_Barrier(MPI_COMM_WORLD);
+  if (is_last) return comm.fail("out of luck");
+  for (const int number : {1, 0})
+    EXPECT_TRUE(mentions(thrown<RankFailed>([&] { values[number].to_host(); }), "out of luck"));
+}
+
+TEST_F(OverNccl, DoNotWaitForOneThatThrewInACapture) {
+  const Comm other(MPI_COMM_WORLD);
+  const Array<int> value(1, device);
+  const auto run = [&] {
+    const Graph graph = capture(default_stream(device), [&] {
+      other.all_reduce(value, std::plus<>{});
+      if (is_last) throw Error("out of luck");
+    });
+    graph.launch();
+    value.to_host();
+  };
+  EXPECT_TRUE(mentions(thrown<Error>(run), is_last ? "out of luck" : "has dropped"));
+  if (!is_last) forget_failures();
 }
 
 /// A graph greets nobody, so the others' kernels are already waiting when the last rank gives up.

@@ -31,28 +31,36 @@ private:
 /// What its functions throw goes to the waits that reach it. They must not queue work through Weft.
 class ExternalWork {
 public:
-  explicit ExternalWork(std::shared_ptr<const Alarm> watched) : alarm(std::move(watched)) {}
+  struct Traits {
+    std::shared_ptr<const Alarm> alarm;
+    /// Once the alarm has rung, the waits that reach this work raise its error.
+    bool answers_to_alarm = false;
+    /// `prepare` is told of failures upstream, other than the alarm's. For that the device is
+    /// waited for, if any work there can fail.
+    bool checks_inputs = false;
+    /// The caller may prepare and queue it, since that is quick or the caller is there to wait.
+    bool may_hold_caller = false;
+  };
+
+  explicit ExternalWork(Traits chosen) : traits(std::move(chosen)) {}
   virtual ~ExternalWork() = default;
 
-  /// Comes before each submission, of a graph too, and may wait. `upstream` is the failure of work
-  /// whose results it would use. The device is waited for only if some such work can fail.
+  /// Comes before each submission, of a graph too, and may wait.
   virtual void prepare(const std::exception_ptr& upstream) = 0;
   /// Queues it on the driver's `stream`, which may be recording a graph.
   virtual void queue(void* stream) = 0;
-  /// Whether its caller is a thread that is there to wait, and may do both of those itself.
-  virtual bool may_hold_caller() const { return false; }
 
-  /// Once that has rung, the waits that reach this work raise its error.
-  const std::shared_ptr<const Alarm> alarm;
+  const Traits traits;
 };
 
+/// It waits for all work that conflicts with it, even on a stream with manual ordering.
 void queue_external(const Stream& stream, const Reads& read, const Writes& written,
                     std::shared_ptr<ExternalWork> work);
 
 /// Whether the calling thread is in `weft::capture`.
 bool is_capturing();
 
-/// Calls `work` with the vendor's context for `device` current. No stream waits for it.
-void with_context(Device device, const std::function<void()>& work);
+/// Calls `work` with a queue of the driver's that no stream knows of, and waits for that queue.
+void with_private_queue(Device device, const Stream::NativeWork& work);
 
 } // namespace weft::detail

@@ -56,7 +56,8 @@ void reduce_dependencies(Placement& placed, Dependencies& dependencies) {
 /// Whether a runtime thread must run it, and may have to wait for anything.
 bool always_blocks(const Command& command) {
   return std::holds_alternative<command::Call>(command) ||
-         !std::ranges::all_of(external_work_of(command), &ExternalWork::may_hold_caller);
+         std::ranges::any_of(external_work_of(command),
+                             [](const auto& work) { return !work->traits.may_hold_caller; });
 }
 
 Placement place(ThreadState& thread, StreamState& stream, std::span<const Access> accesses,
@@ -67,8 +68,9 @@ Placement place(ThreadState& thread, StreamState& stream, std::span<const Access
   if (const auto [other, ticket] = options.after; other != nullptr)
     dependencies.push_back({other, ticket, ticket});
 
-  const Conflicts awaited =
-      stream.ordering() == Ordering::manual ? Conflicts::inherited : Conflicts::all;
+  const Conflicts awaited = stream.ordering() == Ordering::manual && !options.awaits_all
+                                ? Conflicts::inherited
+                                : Conflicts::all;
   const GlobalLock lock(global_lock);
   for (const Access& access : accesses)
     access.allocation->device.hazards().find_conflicts(access, horizon, dependencies, awaited);
@@ -174,8 +176,11 @@ Point issue(StreamState& named, std::span<const Access> accesses, Command&& comm
 
 void issue_external(StreamState& stream, std::span<const Access> accesses, Command&& command) {
   // This takes the dependencies, so that their failures can be found before the work is submitted.
-  if (this_thread().recorder == nullptr) issue(stream, accesses, command::Nothing{});
-  issue(stream, accesses, std::move(command));
+  if (this_thread().recorder == nullptr &&
+      std::ranges::any_of(external_work_of(command),
+                          [](const auto& work) { return work->traits.checks_inputs; }))
+    issue(stream, accesses, command::Nothing{}, {.awaits_all = true});
+  issue(stream, accesses, std::move(command), {.awaits_all = true});
 }
 
 const Dependencies& conflicts_of(const Access& access) {

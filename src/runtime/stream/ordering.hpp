@@ -11,6 +11,7 @@ namespace weft::detail {
 struct IssueOptions {
   Point after{};                ///< An event to wait for.
   std::exception_ptr failure{}; ///< What the work is known to end with.
+  bool awaits_all = false;      ///< Whether it is ordered even on a stream with manual ordering.
 };
 
 /// Queues `command` on `named`, after all earlier work that conflicts with `accesses`. It goes

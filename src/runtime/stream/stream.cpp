@@ -86,8 +86,8 @@ void detail::queue_external(const Stream& stream, const Reads& read, const Write
 
 bool detail::is_capturing() { return this_thread().recorder != nullptr; }
 
-void detail::with_context(Device device, const std::function<void()>& work) {
-  device.state().driver().make_queue()->run_native([&](void* /*stream*/) { work(); });
+void detail::with_private_queue(Device device, const Stream::NativeWork& work) {
+  device.state().driver().make_queue()->run_native(work);
 }
 
 void* Stream::native_handle() const {

@@ -18,7 +18,7 @@ void prepare_external(Point point, std::span<const std::shared_ptr<ExternalWork>
   // Each is prepared even if another throws, so that each can tell of a failure.
   for (const std::shared_ptr<ExternalWork>& work : works) try {
       std::exception_ptr upstream;
-      if (Outcomes::may_fail(before, work->alarm.get())) {
+      if (work->traits.checks_inputs && Outcomes::may_fail(before, work->traits.alarm.get())) {
         before.stream->wait_until_done(before.ticket);
         upstream = Outcomes::find_failure(before);
       }
@@ -27,7 +27,8 @@ void prepare_external(Point point, std::span<const std::shared_ptr<ExternalWork>
       if (!first_error) first_error = std::current_exception();
     }
   if (first_error) std::rethrow_exception(first_error);
-  for (const std::shared_ptr<ExternalWork>& work : works) Outcomes::watch(point, work->alarm);
+  for (const std::shared_ptr<ExternalWork>& work : works)
+    if (work->traits.answers_to_alarm) Outcomes::watch(point, work->traits.alarm);
 }
 
 } // namespace weft::detail

@@ -1,5 +1,6 @@
 #include "runtime/timeline/stream_state.hpp"
 
+#include "runtime/core/runtime_threads.hpp"
 #include "runtime/jit/variant.hpp"
 
 #include <thread>
@@ -39,6 +40,11 @@ driver::Ticket StreamState::driver_ticket(Ticket ticket) const {
 void StreamState::wait_until_submitted(Ticket ticket) {
   if (is_submitted(ticket)) return;
   const HostSpan span(HostSpan::Wait{"stream"});
+  // Threads that drain two streams may take turns, and to wake one takes longer than a turn.
+  if (is_runtime_thread())
+    for (const auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(100);
+         std::chrono::steady_clock::now() < end; std::this_thread::yield())
+      if (is_submitted(ticket)) return;
   std::unique_lock lock(sleep_mutex_);
   ++sleepers_;
   constexpr std::chrono::milliseconds patience{20};
