@@ -174,5 +174,24 @@ TEST(NamedPasses, RefuseWhatTheyCannotRun) {
   EXPECT_THAT([] { run_passes({doubling, {"optimise"}, {}}); }, refuses("--target"));
 }
 
+/// A chain of that many sums, with `middle` half way along it.
+std::string chain_of_sums(int count, const std::string& middle) {
+  std::string text = "declare void @barrier() convergent\n"
+                     "define void @kernel(ptr %p, i32 %v0) {\nbr label %body\nbody:\n";
+  for (int k = 0; k < count; ++k)
+    text += concat(k == count / 2 ? middle : "", "%v", k + 1, " = add i32 %v", k, ", %v0\n");
+  return text + concat("store i32 %v", count, ", ptr %p\nret void\n}");
+}
+
+TEST(OutlineRegions, CutsOnlyAVeryLongKernelAndLeavesItsBarriers) {
+  EXPECT_THAT(after({"outline_regions"}, chain_of_sums(20'000, "")), Not(HasSubstr("@kernel.")));
+  const std::string cut =
+      after({"outline_regions"}, chain_of_sums(40'000, "call void @barrier()\n"));
+  const std::size_t start = cut.find("define void @kernel(");
+  const std::string kernel = cut.substr(start, cut.find("\n}", start) - start);
+  EXPECT_THAT(kernel, AllOf(HasSubstr("call void @kernel."), HasSubstr("call void @barrier()")));
+  EXPECT_LT(std::ranges::count(kernel, '\n'), 2000);
+}
+
 } // namespace
 } // namespace weft::detail::compiler

@@ -40,6 +40,18 @@ TEST(HideTestedProducts, HidesAProductThatIsComparedWithAConstant) {
   EXPECT_FALSE(hides("%me"));
 }
 
+TEST(HideWideBounds, HidesWhatCouldClampALongWord) {
+  const auto hides = [](const std::string& lines) {
+    return leaves("hide_wide_bounds", "opaque_zero",
+                  "%x = zext i32 %a to i64 \n %y = zext i32 %b to i64 \n" + lines);
+  };
+  EXPECT_TRUE(hides("%c = icmp sgt i64 %x, 1"));
+  EXPECT_TRUE(hides("%c = icmp sgt i64 %x, %y \n %most = select i1 %c, i64 %x, i64 %y"));
+  EXPECT_FALSE(hides("%c = icmp sgt i64 %x, %y"));
+  EXPECT_FALSE(hides("%c = icmp eq i64 %x, 1"));
+  EXPECT_FALSE(hides("%c = icmp sgt i32 %a, 1"));
+}
+
 TEST(HideComparedZeros, HidesAZeroInATestOfOrder) {
   const auto hides = [](const std::string& test, const std::string& bound) {
     return leaves("hide_compared_zeros", "opaque_zero",

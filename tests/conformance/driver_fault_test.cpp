@@ -42,6 +42,18 @@ TEST(DriverFault, ProductsAreTestedForOverflow) {
   check_overflow_tests<std::uint32_t>();
 }
 
+TEST(DriverFault, AClampedLongWordHasAnUpperHalf) {
+  EXPECT_TRUE(matches_host_on_pairs<Index>(
+      [](Index a, std::uint64_t b) { return std::clamp<Index>(a, 0, 0xffff'ffff) * b; }));
+  EXPECT_TRUE(matches_host_on_pairs<Index>([](Index a, std::uint64_t b) {
+    const Index low = static_cast<std::uint32_t>(a);
+    return std::max<Index>(low - static_cast<Index>(b % 8) - 1, 0) * b + (b >> 32U);
+  }));
+  EXPECT_TRUE(matches_host_on_pairs<Index>([](Index a, std::uint64_t b) {
+    return std::clamp<Index>(a, INT32_MIN, INT32_MAX) * b + std::clamp<Index>(a, 0, 0xffff) * b;
+  }));
+}
+
 struct alignas(2) Bytes {
   std::uint8_t low, high;
   bool operator==(const Bytes&) const = default;

@@ -54,6 +54,29 @@ TEST(LongKernel, GetsTheSameBitsFromMathsFunctions) {
   EXPECT_TRUE(holds(in_a_row, in_a_loop.to_host()));
 }
 
+TEST(LongKernel, GetsTheSameBitsOnceItIsCutIntoFunctions) {
+  if (weft::default_device().info().kind == weft::DeviceKind::software)
+    GTEST_SKIP() << "skipped: this device would take minutes to compile it";
+  constexpr int steps = 1000;
+  constexpr Index count = 301;
+  const auto x = weft::to_device(tabulate<double>(count, [](Index i) { return 1 + i / 64.0; }));
+  const auto step = [](double& carried, double& out, double value, int k) {
+    carried = carried / 2 + std::exp(-k / value / 99);
+    if (carried > value) out += carried;
+  };
+  const Array<double, 2> in_a_loop({steps, count});
+  const Array<double, 2> in_a_row({steps, count});
+  weft::for_each(count, [=](Index i) {
+    double carried = 0;
+    for (int k = 0; k < in_a_loop.shape(0); ++k) step(carried, in_a_loop(k, i), x[i], k);
+  });
+  weft::for_each(count, [=](Index i) {
+    double carried = 0;
+    written_out<steps>([&](int k) { step(carried, in_a_row(k, i), x[i], k); });
+  });
+  EXPECT_TRUE(holds(in_a_row, in_a_loop.to_host()));
+}
+
 TEST(LongKernel, CompilesAChainOfBranchesThatEveryIndexTakesAlike) {
   const auto chain = [](std::uint32_t mode) {
     std::uint32_t total = 1;

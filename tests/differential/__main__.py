@@ -10,7 +10,7 @@ from pathlib import Path
 from building import Builder, Program, build_folder, flags_for, programs_in
 from campaign import Campaign
 from installation import Installation, ToolError
-from kinds import KINDS, Case, cases_for
+from kinds import KINDS, USUAL_KINDS, Case, cases_for
 from running import Runner
 from shrinking import Shrinker, by_masking, by_rebuilding
 from sources import source
@@ -74,7 +74,7 @@ def parser() -> argparse.ArgumentParser:
 def build(options: argparse.Namespace, folder: Path, scratch: Path, masked: bool) -> list[Program]:
     if not options.cases and not options.seeds:
         raise ToolError("give --cases, or --seeds with a range that is not empty")
-    cases = options.cases or cases_for(options.seeds, options.kinds or list(KINDS))
+    cases = options.cases or cases_for(options.seeds, options.kinds or USUAL_KINDS)
     builder = Builder(Installation.find(options.weft), folder, scratch, options.flags)
     return build_folder(builder, cases, masked, options.jobs)
 

@@ -139,6 +139,12 @@ class Long(Streaming):
     sizes = (150, 200)
 
 
+class Huge(Kernel):
+    """It is long enough for CUDA's compiler to outline parts of it."""
+
+    sizes = (1500, 1600)
+
+
 class Branchy(Kernel):
     loop_weight = 0
 

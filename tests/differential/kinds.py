@@ -7,7 +7,7 @@ from enum import Enum
 from typing import Protocol
 
 from group_kernels import Carrying, Grouped, Skipping
-from kernels import Branchy, Kernel, Long, Loopy, Reduction, Streaming
+from kernels import Branchy, Huge, Kernel, Long, Loopy, Reduction, Streaming
 from linked_kernels import Linked
 from pieces import Piece, parse
 from probing_kernels import Aliasing, HostTables, Idioms, Members, Pointers, SignedZeros
@@ -31,7 +31,7 @@ class Generator(Protocol):
 @dataclass(frozen=True)
 class Kind:
     generator: Callable[[random.Random], Generator]
-    weight: int
+    weight: int  # With 0, it runs only if it is named.
     family: Family = Family.PLAIN
     has_script: bool = False
 
@@ -47,6 +47,7 @@ KINDS = {
     "branchy": Kind(Branchy, 2),
     "loopy": Kind(Loopy, 4),
     "long": Kind(Long, 1),
+    "huge": Kind(Huge, 0),
     "group": Kind(Grouped, 4),
     "carried": Kind(Carrying, 1),
     "skipping": Kind(Skipping, 2),
@@ -63,6 +64,7 @@ KINDS = {
     "precompiled": Kind(precompilable, 1, Family.PRECOMPILED),
     "python": Kind(PythonKernel, 1, Family.PYTHON),
 }
+USUAL_KINDS = [name for name, kind in KINDS.items() if kind.weight != 0]
 
 
 @dataclass(frozen=True)
@@ -93,6 +95,6 @@ class Case:
 
 def cases_for(seeds: range, kinds: list[str]) -> list[Case]:
     """The kinds take turns, each as often as its weight."""
-    most = max(KINDS[kind].weight for kind in kinds)
-    turns = [kind for turn in range(most) for kind in kinds if turn < KINDS[kind].weight]
+    weights = {kind: max(KINDS[kind].weight, 1) for kind in kinds}
+    turns = [kind for turn in range(max(weights.values())) for kind in kinds if turn < weights[kind]]
     return [Case(turns[seed % len(turns)], seed) for seed in seeds]

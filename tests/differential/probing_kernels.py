@@ -145,7 +145,7 @@ class Pointers(Short):
 
 
 class Idioms(Short):
-    """What drivers recognise and rewrite: tests for overflow, swapped bytes and guarded loads."""
+    """What drivers recognise and rewrite: overflow tests, clamps, swapped bytes, guarded loads."""
 
     element_types = ("u8", "u16", "u16", "u32", "u32", "i32", "u64", "Rgb", "U16x4")
     private_arrays = 0.3
@@ -162,6 +162,7 @@ class Idioms(Short):
             lambda: f"u64({x()}) * {x()} >> {narrow[1:]} != 0",
             lambda: f"product_wraps({x()}, {x()})",
             lambda: f"least<u64>(u64({x()}) + {x()}, {narrow}(-1))",
+            lambda: f"u64(most<i64>(i64({x()}) - {x()} - 1, 0)) * {x()} >> 20",
             lambda: f"__builtin_bswap16({x()})",
             lambda: f"std::rotl({x()}, 8)",
         ]

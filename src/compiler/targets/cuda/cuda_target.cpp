@@ -5,6 +5,7 @@
 #include "compiler/refusal.hpp"
 #include "compiler/targets/cuda/allow_dependent_launch.hpp"
 #include "compiler/targets/cuda/lower_groups.hpp"
+#include "compiler/targets/cuda/outline_regions.hpp"
 #include "compiler/targets/cuda/pipeline_loads.hpp"
 #include "compiler/targets/cuda/stream_loads.hpp"
 #include "compiler/targets/cuda/threads.hpp"
@@ -45,11 +46,13 @@ public:
 
   void optimise(llvm::Function& entry, Optimiser& optimiser) override {
     GpuTarget::optimise(entry, optimiser);
-    if (optimiser.is_plain()) return;
-    run<hoist_loads>(entry);
-    run<pipeline_loads>(entry);
-    run<stream_loads>(entry);
-    if (is_dependent_launch_) run<allow_dependent_launch>(entry);
+    if (!optimiser.is_plain()) {
+      run<hoist_loads>(entry);
+      run<pipeline_loads>(entry);
+      run<stream_loads>(entry);
+      if (is_dependent_launch_) run<allow_dependent_launch>(entry);
+    }
+    run<outline_regions>(entry);
   }
 
   std::string emit(llvm::Module& module, contract::Binary& /*binary*/) override {

@@ -22,6 +22,7 @@
 #include "compiler/targets/spirv/legalise/hide_divisions.hpp"
 #include "compiler/targets/spirv/legalise/hide_swapped_bytes.hpp"
 #include "compiler/targets/spirv/legalise/hide_tested_products.hpp"
+#include "compiler/targets/spirv/legalise/hide_wide_bounds.hpp"
 #include "compiler/targets/spirv/legalise/keep_access_order.hpp"
 #include "compiler/targets/spirv/legalise/resolve_pointers.hpp"
 #include "compiler/targets/spirv/lower_groups.hpp"
@@ -102,6 +103,7 @@ private:
     if (is_shader()) {
       run<hide_swapped_bytes>(entry);
       run<hide_tested_products>(entry);
+      run<hide_wide_bounds>(entry);
     }
     if (spec_.has(contract::items_in_loops)) {
       run<hide_divisions>(entry);
