@@ -54,6 +54,10 @@ TEST(KernelError, OfAKernelThatAlwaysFailsReachesWhoeverReadsItsResult) {
   const Array<int> out(4);
   weft::for_each(4, [=](Index i) { out[i] = checked(13); });
   EXPECT_TRUE(throws<KernelError>([&] { out.get(0); }, {"unlucky"}));
+  weft::for_each(4, [=](Index i) {
+    if (i == 2) out[i] = checked(13);
+  });
+  EXPECT_TRUE(throws<KernelError>([&] { out.get(0); }, {"unlucky"}));
 }
 
 TEST(KernelError, IsRaisedOnceByWhicheverWaitComesFirst) {

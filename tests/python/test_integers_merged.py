@@ -220,3 +220,24 @@ for c in 0, 1:
 
 def test_it_is_printed_with_its_sign(tmp_path):
     assert python(write(tmp_path, PRINTS)).stdout.split() == ["-6", str(2**64 - 8)]
+
+
+@pytest.mark.parametrize(
+    "dtype, function",
+    [
+        (np.uint64, lambda x, m, c: (m * 0x9E3779B97F4A7C15 + x[1]) >> 33),
+        (np.uint64, lambda x, m, c: ((c + 3 & 255) * 0x9E3779B97F4A7C15 + x[1]) >> 33),
+        (np.uint64, lambda x, m, c: ((3 << c + 63) ^ x[1]) >> 33),
+        (np.int64, lambda x, m, c: ((c + 3) * 2**62 + x[1]) >> 33),
+    ],
+)
+def test_a_python_int_that_numpy_would_refuse_is_not_wrapped(dtype, function):
+    x = np.array(X, dtype)
+    with pytest.raises(OverflowError):
+        function(x, 3, 0)
+    with pytest.raises(weft.KernelError, match="OverflowError"):
+        result_of(function, x, 0, dtype)
+
+
+def test_a_python_int_may_reach_the_top_bit_of_the_uint64_beside_it():
+    check(lambda x, m, c: ((1 << c + 62) ^ x[1]) >> 33, np.uint64)

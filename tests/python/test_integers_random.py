@@ -253,11 +253,13 @@ def test_a_merged_integer_wraps_only_while_it_is_numpys(seed):
         sizes = [x for part in parts if type(x := interpreted(part, typed)) is int]
         if wrapping == "uint64" and re.search("min|max", text):
             sizes += [x for part in parts if type(x := interpreted(part, values)) is int]  # Exact.
+        has_negative = wrapping == "uint64" and min(sizes, default=0) < 0
         if numpys is None:
-            continue  # NumPy refuses an operand, of which a kernel may use only the low bits.
-        if got is None:
-            is_refused = wrapping == "uint64" and min(sizes) < 0
-            is_right = is_refused or not all(-(2**63) <= x < 2**63 for x in sizes)
+            # Both may divide by zero. Beside a negative int, one operation may be Python's and the
+            # next NumPy's.
+            is_right = exact is None or has_negative or got in (None, exact)
+        elif got is None:
+            is_right = has_negative or not all(-(2**63) <= x < 2**63 for x in sizes)
         else:
             is_right = got in (exact, int(numpys))
         if not is_right:

@@ -17,6 +17,8 @@ from weft._numba.integers.inference import BITWISE, ROUNDINGS, Operation, member
 #: It serves only in indices, or is sure to be one. Too large for 64 bits, it is out of range anyway.
 INDEX = 0.0
 WHOLE = math.inf
+#: All of a shift that goes into a `uint64`, and so may reach the top bit.
+UNSIGNED = 64.5
 
 #: The low bits of their results depend only on the low bits of their operands.
 _MODULAR = ("add", "sub", "mul", "neg", "pos", "invert", *BITWISE, *ROUNDINGS)
@@ -198,7 +200,14 @@ class Demands:
             kinds.has_sign_flag(self.typemap[each.name]) or self._is_taken_for(each, result)
             for each in operands_of(expression)
         )
-        return min(demand, 64) if is_bit or wraps else demand
+        if demand <= 64:
+            return demand
+        if not (is_bit or wraps):
+            return WHOLE
+        # It wraps, but NumPy refuses a Python int that is too large to take its type.
+        kind = self.typemap[operands_of(expression)[place].name]
+        is_shift = not (kinds.has_sign_flag(kind) or kinds.fits(kind, result.signed))
+        return UNSIGNED if is_shift else WHOLE
 
     def _is_mask(self, expression: Any, place: int) -> bool:
         """Whether that operand of an `&` is an `Either` that is taken not to be negative."""

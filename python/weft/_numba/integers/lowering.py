@@ -8,7 +8,7 @@ from numba.core import cgutils, ir, lowering, types
 
 from weft._numba.integers import conversions, either, kinds
 from weft._numba.integers.arithmetic import ZERO, Arithmetic, Flags, Number, Result, fail_if
-from weft._numba.integers.demands import INDEX, SIGN_MAKERS, WHOLE, Demands, operands_of
+from weft._numba.integers.demands import INDEX, SIGN_MAKERS, UNSIGNED, WHOLE, Demands, operands_of
 from weft._numba.integers.inference import (
     BITWISE,
     COMPARISONS,
@@ -173,16 +173,17 @@ class IntegerLower(lowering.Lower):
         builder = self.builder
         wraps = kind in (kinds.INT64, kinds.UINT64)
         is_long = isinstance(kind, types.Integer) and kind.bitwidth == 64
-        is_checked = self.demand == WHOLE and is_long and not is_free
+        is_unsigned = self.demand == UNSIGNED and not wraps
+        is_checked = (self.demand == WHOLE or is_unsigned) and is_long and not is_free
         is_exact = is_long and (self.demand == INDEX or (is_checked and not wraps))
-        signed = isinstance(kind, types.Integer) and kind.signed
+        signed = isinstance(kind, types.Integer) and kind.signed and not is_unsigned
         arithmetic = Arithmetic(self.context, builder, signed, is_exact)
         result = _apply(arithmetic, name, numbers)
         if is_checked and result.overflows and self.target not in self.demands.counters:
             taken = numbers[:1] if name in ("lshift", "pow") else numbers
             matters = arithmetic.misfits(*taken) if wraps else cgutils.true_bit
             if matters is not None:
-                words = f"the result does not fit in {types.unliteral(kind)}"
+                words = f"the result does not fit in {'uint64' if is_unsigned else types.unliteral(kind)}"
                 is_lost = builder.and_(result.overflows(), matters)
                 fail_if(self.context, builder, is_lost, OverflowError, words)
         if isinstance(kind, types.Boolean):

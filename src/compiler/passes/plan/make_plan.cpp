@@ -68,8 +68,12 @@ public:
       if (auto* store = llvm::dyn_cast<llvm::StoreInst>(&instruction))
         held_.add(points_to_.of(store->getValueOperand()));
     }
-    // A kernel that always fails has lost its stores, but whoever reads its results must be told.
-    if (llvm::none_of(llvm::instructions(body), llvm::IsaPred<llvm::ReturnInst>))
+    // Stores that follow a sure failure are gone, but whoever reads their results must be told.
+    const auto has = [&](auto kind) { return llvm::any_of(llvm::instructions(body), kind); };
+    const bool writes =
+        writes_untraced_ || llvm::any_of(uses_, [](const auto& use) { return use.second.written; });
+    if (!has(llvm::IsaPred<llvm::ReturnInst>) ||
+        (!writes && has(llvm::IsaPred<llvm::UnreachableInst>)))
       for (const auto& [number, pointer] : llvm::enumerate(description.pointers))
         if (pointer.kind == contract::PointerKind::view)
           uses_[static_cast<std::uint32_t>(number)].written = true;
