@@ -21,6 +21,7 @@
 #include "compiler/passes/legalise/translate_x86.hpp"
 #include "compiler/passes/lower/expand_matches.hpp"
 #include "compiler/passes/lower/link_device_library.hpp"
+#include "compiler/passes/lower/make_reducible.hpp"
 #include "compiler/passes/lower/return_on_abandon.hpp"
 #include "compiler/passes/optimise/fold_bounded_tests.hpp"
 #include "compiler/passes/optimise/hoist_loads.hpp"
@@ -50,7 +51,6 @@
 #include "compiler/targets/cuda/outline_regions.hpp"
 #include "compiler/targets/cuda/pipeline_loads.hpp"
 #include "compiler/targets/cuda/stream_loads.hpp"
-#include "compiler/targets/hip/make_reducible.hpp"
 #include "compiler/targets/spirv/legalise/avoid_64_bit_faults.hpp"
 #include "compiler/targets/spirv/legalise/emulate_reals.hpp"
 #include "compiler/targets/spirv/legalise/expand_atomics.hpp"
@@ -169,7 +169,7 @@ std::map<llvm::StringRef, Pass> all_passes() {
       mark_slices, offer_vector_variants, order_zeros, resolve_pointers, return_on_abandon,
       settle_signs, split_long_blocks, keep_maths_out_of_line, allow_dependent_launch, stream_loads,
       stream_stores, strip_host_code, reveal_pointers, translate_neon, translate_x86,
-      unroll_short_loops, hip::make_reducible>();
+      unroll_short_loops, make_reducible>();
   passes["link_units"] = [](Bench& b) { link_units(b.module(), b.context.analysis); };
   passes["check_legality"] = [](Bench& b) {
     if (const auto problems = check_legality(b.function()); !problems.empty())

@@ -54,6 +54,25 @@ TEST(DriverFault, AClampedLongWordHasAnUpperHalf) {
   }));
 }
 
+TEST(DriverFault, ThreadsThatEnterALoopByDifferentWaysEachCountForThemselves) {
+  const std::vector<std::uint32_t> values = samples<std::uint32_t>(4000);
+  const Array<std::uint32_t> in = weft::to_device(values), out(in.size());
+  const auto walk = [](const auto& table, Index i) {
+    std::uint32_t total = 1;
+    Index count = 6;
+    if (table[i] % 3 == 0) goto test;
+  body:
+    total =
+        total * 3 + table[(i + count) % 301] % static_cast<std::uint32_t>(table[count] % 128 + 1);
+  test:
+    if (table[(i + total) % 301] % 16 == 0) return total;
+    if (count-- > 1) goto body;
+    return ~total;
+  };
+  weft::for_each(in.size(), [=](Index i) { out[i] = walk(in, i); });
+  EXPECT_TRUE(holds(out, [&](Index i) { return walk(values, i); }));
+}
+
 struct alignas(2) Bytes {
   std::uint8_t low, high;
   bool operator==(const Bytes&) const = default;

@@ -1,6 +1,7 @@
 #include "compiler/targets/cuda/cuda_target.hpp"
 
 #include "compiler/dump.hpp"
+#include "compiler/passes/lower/make_reducible.hpp"
 #include "compiler/passes/optimise/hoist_loads.hpp"
 #include "compiler/refusal.hpp"
 #include "compiler/targets/cuda/allow_dependent_launch.hpp"
@@ -52,6 +53,7 @@ public:
       run<stream_loads>(entry);
       if (is_dependent_launch_) run<allow_dependent_launch>(entry);
     }
+    run<make_reducible>(entry, optimiser);
     run<outline_regions>(entry);
   }
 

@@ -3,11 +3,11 @@
 #include "compiler/dump.hpp"
 #include "compiler/intrinsics.hpp"
 #include "compiler/passes/legalise/flatten.hpp"
+#include "compiler/passes/lower/make_reducible.hpp"
 #include "compiler/passes/lower/move_tables.hpp"
 #include "compiler/refusal.hpp"
 #include "compiler/targets/gpu_target.hpp"
 #include "compiler/targets/hip/lower_groups.hpp"
-#include "compiler/targets/hip/make_reducible.hpp"
 #include "compiler/targets/link_object.hpp"
 #include "compiler/targets/machine.hpp"
 
@@ -98,7 +98,7 @@ public:
     run<move_variables>(entry);
     GpuTarget::optimise(entry, optimiser);
     run<move_tables>(*entry.getParent(), global_space);
-    run<hip::make_reducible>(entry, optimiser);
+    run<make_reducible>(entry, optimiser);
   }
 
   std::string emit(llvm::Module& module, contract::Binary& /*binary*/) override {

@@ -1,11 +1,11 @@
-#include "compiler/targets/hip/make_reducible.hpp"
+#include "compiler/passes/lower/make_reducible.hpp"
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/CFG.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Dominators.h>
 
-namespace weft::detail::compiler::hip {
+namespace weft::detail::compiler {
 
 void make_reducible(llvm::Function& function, Optimiser& optimiser) {
   const llvm::LoopInfo loops{llvm::DominatorTree(function)};
@@ -14,4 +14,4 @@ void make_reducible(llvm::Function& function, Optimiser& optimiser) {
     optimiser.run(function, "lower-switch,break-crit-edges,fix-irreducible");
 }
 
-} // namespace weft::detail::compiler::hip
+} // namespace weft::detail::compiler
