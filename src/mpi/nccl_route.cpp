@@ -65,7 +65,8 @@ NcclReduction reduction_for(BuiltIn operation) {
     return {types[place], Operator::sum, place % 2 == 0 ? 4 : 8};
   }
   constexpr std::array types{uint32, uint64, uint32, uint64, int32, int64};
-  const int place = (number - static_cast<int>(BuiltIn::min_of_floats)) % std::ssize(types);
+  const int place =
+      (number - static_cast<int>(BuiltIn::min_of_floats)) % static_cast<int>(types.size());
   return {types[place], operation < BuiltIn::max_of_floats ? Operator::min : Operator::max,
           place % 2 == 0 ? 4 : 8, place < 2};
 }
@@ -213,6 +214,7 @@ public:
 private:
   std::vector<int> peers() const override {
     std::vector<int> peers;
+    peers.reserve(links_.size());
     for (const Link& link : links_) peers.push_back(link.peer);
     return peers;
   }

@@ -96,5 +96,7 @@ class Case:
 def cases_for(seeds: range, kinds: list[str]) -> list[Case]:
     """The kinds take turns, each as often as its weight."""
     weights = {kind: max(KINDS[kind].weight, 1) for kind in kinds}
-    turns = [kind for turn in range(max(weights.values())) for kind in kinds if turn < weights[kind]]
+    turns = [
+        kind for turn in range(max(weights.values())) for kind in kinds if turn < weights[kind]
+    ]
     return [Case(turns[seed % len(turns)], seed) for seed in seeds]

@@ -42,7 +42,7 @@ struct Axis {
 void divide_grid(const Comm& comm, std::span<Axis> axes, Index ghosts, bool corners);
 
 /// If the field's shape is wrong it throws, and so do the neighbours.
-Request start_exchange(const Comm& comm, const Stream& stream, const weft::detail::RawView& field,
+Request start_exchange(const Comm& comm, const Stream& stream, const weft::detail::RawView& view,
                        std::span<const Axis> axes, Index ghosts, bool corners);
 
 } // namespace detail
