@@ -110,10 +110,10 @@ private:
   std::atomic<bool> has_thrown_{false};
 };
 
-MPI_Datatype type_of(BuiltIn sum) {
-  if (sum == BuiltIn::sum_of_floats) return MPI_FLOAT;
-  if (sum == BuiltIn::sum_of_doubles) return MPI_DOUBLE;
-  return sum == BuiltIn::sum_of_words ? MPI_UINT32_T : MPI_UINT64_T;
+MPI_Datatype type_of(Sum sum) {
+  if (sum == Sum::of_floats) return MPI_FLOAT;
+  if (sum == Sum::of_doubles) return MPI_DOUBLE;
+  return sum == Sum::of_words ? MPI_UINT32_T : MPI_UINT64_T;
 }
 
 } // namespace
@@ -253,13 +253,12 @@ Request Channel::start_reduction(const Stream& stream, const Payload& from, cons
     to.move(stream, buffer);
     return {};
   }
-  const bool is_built_in = reduction.built_in != BuiltIn::none;
+  const bool is_built_in = reduction.sum != Sum::none;
   if (sums_ && is_built_in)
-    return queue_for_nccl(stream, from.bytes, move_of(from), move_of(to),
-                          [&](const Array<std::byte>& buffer) {
-                            return sums_->start_reduction(stream, buffer, reduction.built_in, true,
-                                                          shared_from_this());
-                          });
+    return queue_for_nccl(
+        stream, from.bytes, move_of(from), move_of(to), [&](const Array<std::byte>& buffer) {
+          return sums_->start_reduction(stream, buffer, reduction.sum, true, shared_from_this());
+        });
   check_not_capturing(is_built_in ? "a reduction" : "a reduction with that type and operator",
                       is_built_in);
   const auto operation = make_operation(group_, {comm_, Sequence::Kind::collective});
@@ -267,7 +266,7 @@ Request Channel::start_reduction(const Stream& stream, const Payload& from, cons
   const auto buffer = staging_->take(stream, from.bytes, Memory::pinned);
   void* data = buffer->address;
   const auto count = static_cast<int>(from.bytes / reduction.element_bytes);
-  if (const BuiltIn sum = reduction.built_in; is_sum(sum)) {
+  if (const Sum sum = reduction.sum; is_addition(sum)) {
     operation->collective = [=](MPI_Comm comm, MPI_Request* request) {
       return MPI_Iallreduce(MPI_IN_PLACE, data, count, type_of(sum), MPI_SUM, comm, request);
     };

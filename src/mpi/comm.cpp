@@ -27,7 +27,11 @@ std::shared_ptr<Channel> open_channel(MPI_Comm comm, std::optional<Device> devic
   const auto group = std::make_shared<Group>(comm);
   auto channel = std::make_shared<Channel>(group, device);
   engine.add(group);
-  channel->choose_transport();
+  try {
+    channel->choose_transport();
+  } catch (const RankFailed&) {
+    // A quicker rank has already used it and failed. Every operation will say so.
+  }
   return channel;
 }
 

@@ -55,19 +55,19 @@ struct NcclReduction {
   bool uses_keys = false;
 };
 
-NcclReduction reduction_for(BuiltIn operation) {
+NcclReduction reduction_for(Sum operation) {
   using enum nccl::Type;
   using nccl::Operator;
   const int number = static_cast<int>(operation);
-  if (is_sum(operation)) {
+  if (is_addition(operation)) {
     constexpr std::array types{float32, float64, uint32, uint64};
-    const int place = number - static_cast<int>(BuiltIn::sum_of_floats);
+    const int place = number - static_cast<int>(Sum::of_floats);
     return {types[place], Operator::sum, place % 2 == 0 ? 4 : 8};
   }
   constexpr std::array types{uint32, uint64, uint32, uint64, int32, int64};
   const int place =
-      (number - static_cast<int>(BuiltIn::min_of_floats)) % static_cast<int>(types.size());
-  return {types[place], operation < BuiltIn::max_of_floats ? Operator::min : Operator::max,
+      (number - static_cast<int>(Sum::least_of_floats)) % static_cast<int>(types.size());
+  return {types[place], operation < Sum::greatest_of_floats ? Operator::min : Operator::max,
           place % 2 == 0 ? 4 : 8, place < 2};
 }
 
@@ -262,7 +262,7 @@ private:
 
 class NcclRoute::AllReduce final : public Work {
 public:
-  AllReduce(const NcclRoute& route, const Array<std::byte>& values, BuiltIn operation)
+  AllReduce(const NcclRoute& route, const Array<std::byte>& values, Sum operation)
       : Work(route, values.size()), values_(values.data()), reduction_(reduction_for(operation)),
         bytes_(values.size()) {
     const auto number = static_cast<Index>(operation);
@@ -330,7 +330,7 @@ NcclRoute::Finish NcclRoute::start_exchange(const Stream& stream, std::vector<Li
 }
 
 NcclRoute::Finish NcclRoute::start_reduction(const Stream& stream, const Array<std::byte>& values,
-                                             BuiltIn operation, bool overlaps,
+                                             Sum operation, bool overlaps,
                                              const std::shared_ptr<const void>& owner) const {
   const bool is_foreign = stream.device() != communicator_->device();
   const Stream& lane = overlaps || is_foreign ? communicator_->lane() : stream;

@@ -40,7 +40,7 @@ public:
                         const Array<const std::byte>& sent, const Array<std::byte>& received,
                         const std::shared_ptr<const void>& owner) const;
   /// In place. Unless it `overlaps`, it is queued on `stream` itself.
-  Finish start_reduction(const Stream& stream, const Array<std::byte>& values, BuiltIn operation,
+  Finish start_reduction(const Stream& stream, const Array<std::byte>& values, Sum operation,
                          bool overlaps, const std::shared_ptr<const void>& owner) const;
   /// Keeps this rank in step, and makes the peers that expect anything of it throw.
   void refuse_exchange(const std::vector<int>& peers) const;

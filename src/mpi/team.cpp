@@ -104,7 +104,7 @@ std::vector<Channel::Bytes> Channel::all_to_all(const std::vector<Bytes>& messag
 
 template <class T>
 Channel::Finish Channel::start_sum_of(const Stream& stream, const Array<T>& values, bool overlaps) {
-  constexpr BuiltIn sum = built_in_for<T, std::plus<>>();
+  constexpr Sum sum = sum_for<T, std::plus<>>();
   if (is_alone() || values.empty()) return [] {};
   if (sums_)
     return sums_->start_reduction(stream, flat(values.template reinterpreted<std::byte>()), sum,

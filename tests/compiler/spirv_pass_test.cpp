@@ -47,6 +47,8 @@ TEST(HideWideBounds, HidesWhatCouldClampALongWord) {
   };
   EXPECT_TRUE(hides("%c = icmp sgt i64 %x, 1"));
   EXPECT_TRUE(hides("%c = icmp sgt i64 %x, %y \n %most = select i1 %c, i64 %x, i64 %y"));
+  EXPECT_TRUE(hides("%c = icmp eq i64 %x, %y \n %sum = select i1 %c, i64 -1, i64 %x"));
+  EXPECT_FALSE(hides("%c = icmp eq i64 %x, %y \n %sum = select i1 %c, i64 5, i64 %x"));
   EXPECT_FALSE(hides("%c = icmp sgt i64 %x, %y"));
   EXPECT_FALSE(hides("%c = icmp eq i64 %x, 1"));
   EXPECT_FALSE(hides("%c = icmp sgt i32 %a, 1"));

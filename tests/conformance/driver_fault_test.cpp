@@ -43,6 +43,17 @@ TEST(DriverFault, ProductsAreTestedForOverflow) {
 }
 
 TEST(DriverFault, AClampedLongWordHasAnUpperHalf) {
+  EXPECT_TRUE(matches_host_on_pairs<std::uint32_t>([](std::uint64_t a, std::uint64_t b) {
+    std::uint64_t sum = 0;
+    return (__builtin_add_overflow(a, 3, &sum) ? ~0ULL : sum) ^ b << 20U;
+  }));
+  EXPECT_TRUE(matches_host_on_pairs<std::uint64_t>([](std::uint64_t a, std::uint64_t b) {
+    return (a + b < a ? ~0ULL : a + b) ^ (a > b ? a - b : 0);
+  }));
+  EXPECT_TRUE(matches_host_on_pairs<Index>([](Index a, Index b) {
+    Index sum = 0;
+    return __builtin_add_overflow(a, b, &sum) ? a < 0 ? INT64_MIN : INT64_MAX : sum;
+  }));
   EXPECT_TRUE(matches_host_on_pairs<Index>(
       [](Index a, std::uint64_t b) { return std::clamp<Index>(a, 0, 0xffff'ffff) * b; }));
   EXPECT_TRUE(matches_host_on_pairs<Index>([](Index a, std::uint64_t b) {

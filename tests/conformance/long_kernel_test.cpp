@@ -55,7 +55,7 @@ TEST(LongKernel, GetsTheSameBitsFromMathsFunctions) {
 }
 
 TEST(LongKernel, GetsTheSameBitsOnceItIsCutIntoFunctions) {
-  if (weft::default_device().info().kind == weft::DeviceKind::software)
+  if (weft::default_device().info().architecture == "spirv")
     GTEST_SKIP() << "skipped: this device would take minutes to compile it";
   constexpr int steps = 1000;
   constexpr Index count = 301;

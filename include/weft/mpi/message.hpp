@@ -40,40 +40,41 @@ template <class T, int N> Payload unpacked(const Array<T, N>& array) {
           }};
 }
 
-/// The reductions that NCCL has built in. MPI has the sums. Programs hold these numbers.
-enum class BuiltIn {
+/// The sums that NCCL has built in, minima and maxima among them. MPI has the additions. Programs
+/// hold these numbers.
+enum class Sum {
   none,
-  sum_of_floats,
-  sum_of_doubles,
-  sum_of_words,
-  sum_of_long_words,
+  of_floats,
+  of_doubles,
+  of_words,
+  of_long_words,
   /// Each of these two is followed by those of `double`, of unsigned words and long words, and of
   /// signed ones.
-  min_of_floats,
-  max_of_floats = min_of_floats + 6
+  least_of_floats,
+  greatest_of_floats = least_of_floats + 6
 };
 
-constexpr bool is_sum(BuiltIn operation) {
-  return operation != BuiltIn::none && operation < BuiltIn::min_of_floats;
+constexpr bool is_addition(Sum operation) {
+  return operation != Sum::none && operation < Sum::least_of_floats;
 }
 
 struct Reduction {
   Index element_bytes;
-  BuiltIn built_in;
+  Sum sum;
   /// Sets each of `right` to `op(left, right)`.
   std::function<void(const std::byte* left, std::byte* right, Index count)> combine;
 };
 
-template <class T, class Op> constexpr BuiltIn built_in_for() {
+template <class T, class Op> constexpr Sum sum_for() {
   constexpr bool adds = std::is_same_v<Op, std::plus<>> || std::is_same_v<Op, std::plus<T>>;
   if (!std::is_arithmetic_v<T> || (sizeof(T) != 4 && sizeof(T) != 8) ||
       (!adds && !std::is_same_v<Op, Min> && !std::is_same_v<Op, Max>))
-    return BuiltIn::none;
-  const BuiltIn first = adds                      ? BuiltIn::sum_of_floats
-                        : std::is_same_v<Op, Min> ? BuiltIn::min_of_floats
-                                                  : BuiltIn::max_of_floats;
+    return Sum::none;
+  const Sum first = adds                      ? Sum::of_floats
+                    : std::is_same_v<Op, Min> ? Sum::least_of_floats
+                                              : Sum::greatest_of_floats;
   const int kind = std::is_floating_point_v<T> ? 0 : adds || std::is_unsigned_v<T> ? 1 : 2;
-  return static_cast<BuiltIn>(static_cast<int>(first) + 2 * kind + (sizeof(T) == 8 ? 1 : 0));
+  return static_cast<Sum>(static_cast<int>(first) + 2 * kind + (sizeof(T) == 8 ? 1 : 0));
 }
 
 template <class T, class Op> Reduction reduction_of(const Op& op) {
@@ -86,7 +87,7 @@ template <class T, class Op> Reduction reduction_of(const Op& op) {
       std::memcpy(right, static_cast<const void*>(std::addressof(total)), sizeof(T));
     }
   };
-  return {sizeof(T), built_in_for<T, Op>(), combine};
+  return {sizeof(T), sum_for<T, Op>(), combine};
 }
 
 } // namespace weft::mpi::detail

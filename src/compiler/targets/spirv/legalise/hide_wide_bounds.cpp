@@ -8,26 +8,38 @@ namespace weft::detail::compiler::spirv {
 
 namespace {
 
+bool is_wide_choice(const llvm::User* user) {
+  return llvm::isa<llvm::SelectInst>(user) && user->getType()->isIntegerTy(64);
+}
+
+bool is_limit(const llvm::Value* value) {
+  const auto* number = llvm::dyn_cast<llvm::ConstantInt>(value);
+  return number != nullptr && (number->isZero() || number->isMinusOne() ||
+                               number->isMinValue(true) || number->isMaxValue(true));
+}
+
 /// A driver makes selects of branches too, so a constant bound counts whatever uses it.
 bool may_clamp(const llvm::ICmpInst& comparison) {
-  const auto chooses_wide = [](const llvm::User* user) {
-    return llvm::isa<llvm::SelectInst>(user) && user->getType()->isIntegerTy(64);
-  };
   return comparison.getOperand(0)->getType()->isIntegerTy(64) && comparison.isRelational() &&
          (llvm::any_of(comparison.operand_values(), llvm::IsaPred<llvm::Constant>) ||
-          llvm::any_of(comparison.users(), chooses_wide));
+          llvm::any_of(comparison.users(), is_wide_choice));
 }
 
 } // namespace
 
 void hide_wide_bounds(llvm::Function& function) {
-  for (llvm::Instruction& instruction : llvm::instructions(function))
-    if (auto* comparison = llvm::dyn_cast<llvm::ICmpInst>(&instruction);
-        comparison != nullptr && may_clamp(*comparison)) {
-      const unsigned bound = llvm::isa<llvm::Constant>(comparison->getOperand(0)) ? 0 : 1;
-      llvm::IRBuilder<> builder(comparison);
-      comparison->setOperand(bound, hide_value(builder, comparison->getOperand(bound)));
-    }
+  for (llvm::Instruction& instruction : llvm::instructions(function)) {
+    llvm::IRBuilder<> builder(&instruction);
+    const auto hide = [&](unsigned place) {
+      instruction.setOperand(place, hide_value(builder, instruction.getOperand(place)));
+    };
+    if (const auto* comparison = llvm::dyn_cast<llvm::ICmpInst>(&instruction);
+        comparison != nullptr && may_clamp(*comparison))
+      hide(llvm::isa<llvm::Constant>(comparison->getOperand(0)) ? 0 : 1);
+    if (is_wide_choice(&instruction))
+      for (const unsigned side : {1U, 2U})
+        if (is_limit(instruction.getOperand(side))) hide(side);
+  }
 }
 
 } // namespace weft::detail::compiler::spirv
