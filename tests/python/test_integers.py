@@ -228,6 +228,10 @@ def carried_in_a_named_tuple(u, s):
     return u - pair.product
 
 
+def int_or_none(u, s):
+    return int(u) if s > 0 else None
+
+
 def one_more_or_none(s):
     return s + 1 if s < 100 else None
 
@@ -251,7 +255,7 @@ def one_more_or_none(s):
         lambda u, s: u - np.sum(s),
         lambda u, s: u - one_more(s),
         lambda u, s: u - one_more_or_none(s),
-        lambda u, s: (int(u) if s > 0 else None) - 9,
+        lambda u, s: int_or_none(u, s) - 9,
         lambda u, s: u - (3, s + 1)[u],
         lambda u, s: u - ((3, s + 1), (s + 1, 3))[u][0],
         lambda u, s: u - Pair(3, s + 1).element,

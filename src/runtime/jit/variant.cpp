@@ -15,7 +15,7 @@
 namespace weft::detail {
 namespace {
 
-/// In nanoseconds. A vendor's compiler may take long, but to load code is quick.
+/// In nanoseconds. A vendor's compiler may take long for each megabyte, but to load code is quick.
 constexpr std::int64_t finishing_patience = 30'000'000'000;
 constexpr std::int64_t loading_patience = 20'000'000;
 
@@ -149,7 +149,8 @@ bool Variant::request(Urgency urgency) {
 void Variant::build_needed() noexcept {
   attempt([&] {
     const FoundCode& compiled = compile();
-    due_ = steady_nanoseconds() + finishing_patience;
+    const std::int64_t megabytes = std::ssize(compiled.binary.code) >> 20;
+    due_ = steady_nanoseconds() + finishing_patience * (1 + megabytes);
     const auto install_it = [this, &compiled] {
       const Busy busy(Busy::In::system);
       attempt([&] { install(compiled); });
