@@ -48,6 +48,7 @@
 #include "compiler/targets/cpu/parallel_loops.hpp"
 #include "compiler/targets/cpu/stream_stores.hpp"
 #include "compiler/targets/cuda/allow_dependent_launch.hpp"
+#include "compiler/targets/cuda/keep_reducible.hpp"
 #include "compiler/targets/cuda/outline_regions.hpp"
 #include "compiler/targets/cuda/pipeline_loads.hpp"
 #include "compiler/targets/cuda/stream_loads.hpp"
@@ -164,7 +165,7 @@ std::map<llvm::StringRef, Pass> all_passes() {
       fold_bounded_tests, fold_long_double, force_continuations, hide_compared_zeros,
       hide_divisions, hide_swapped_bytes, hide_tested_products, hide_wide_bounds, hoist_checks,
       hoist_loads, infer_address_spaces, infer_wide_alignment, inline_calls, inline_everything,
-      isolate_divisions, keep_access_order, keep_item_order, keep_sync_loops_rolled,
+      isolate_divisions, keep_access_order, keep_item_order, keep_reducible, keep_sync_loops_rolled,
       outline_regions, pipeline_loads, lower_markers, mark_independent_loops, mark_indices,
       mark_slices, offer_vector_variants, order_zeros, resolve_pointers, return_on_abandon,
       settle_signs, split_long_blocks, keep_maths_out_of_line, allow_dependent_launch, stream_loads,

@@ -174,6 +174,33 @@ TEST(NamedPasses, RefuseWhatTheyCannotRun) {
   EXPECT_THAT([] { run_passes({doubling, {"optimise"}, {}}); }, refuses("--target"));
 }
 
+constexpr const char* loop_with_two_entries = R"(
+  define void @kernel(ptr %p, i1 %skips, i32 %n) {
+    br i1 %skips, label %test, label %body
+  body:
+    %left = phi i32 [%n, %0], [%fewer, %test]
+    store volatile i32 %left, ptr %p
+    br label %test
+  test:
+    %count = phi i32 [6, %0], [%left, %body]
+    %fewer = add i32 %count, -1
+    %again = icmp sgt i32 %count, 1
+    br i1 %again, label %body, label %end
+  end:
+    ret void
+  })";
+
+TEST(MakeReducible, GivesALoopOneWayInAndLeavesNoValueUndefined) {
+  EXPECT_THAT(after({"make_reducible"}, loop_with_two_entries),
+              AllOf(HasSubstr("irr.guard"), Not(HasSubstr("poison"))));
+}
+
+TEST(KeepReducible, MarksOnlyAHeaderThatBranchesTwoWaysIntoItsLoop) {
+  EXPECT_THAT(after({"make_reducible", "keep_reducible"}, loop_with_two_entries),
+              HasSubstr(" asm "));
+  EXPECT_THAT(after({"keep_reducible"}, parallel_loop({})), Not(HasSubstr(" asm ")));
+}
+
 /// A chain of that many sums, with `middle` half way along it.
 std::string chain_of_sums(int count, const std::string& middle) {
   std::string text = "declare void @barrier() convergent\n"

@@ -5,6 +5,7 @@
 #include "compiler/passes/optimise/hoist_loads.hpp"
 #include "compiler/refusal.hpp"
 #include "compiler/targets/cuda/allow_dependent_launch.hpp"
+#include "compiler/targets/cuda/keep_reducible.hpp"
 #include "compiler/targets/cuda/lower_groups.hpp"
 #include "compiler/targets/cuda/outline_regions.hpp"
 #include "compiler/targets/cuda/pipeline_loads.hpp"
@@ -54,6 +55,7 @@ public:
       if (is_dependent_launch_) run<allow_dependent_launch>(entry);
     }
     run<make_reducible>(entry, optimiser);
+    run<keep_reducible>(entry);
     run<outline_regions>(entry);
   }
 
