@@ -192,7 +192,7 @@ constexpr const char* loop_with_two_entries = R"(
 
 TEST(MakeReducible, GivesALoopOneWayInAndLeavesNoValueUndefined) {
   EXPECT_THAT(after({"make_reducible"}, loop_with_two_entries),
-              AllOf(HasSubstr("irr.guard"), Not(HasSubstr("poison"))));
+              AllOf(HasSubstr("phi i1"), Not(HasSubstr("poison"))));
 }
 
 TEST(KeepReducible, MarksOnlyAHeaderThatBranchesTwoWaysIntoItsLoop) {
