@@ -11,7 +11,14 @@ from numba.core import ir, types
 from weft import _in_kernel
 from weft._numba.arrays import Array
 from weft._numba.integers import kinds
-from weft._numba.integers.inference import BITWISE, ROUNDINGS, Operation, members_of
+from weft._numba.integers.results import (
+    BITWISE,
+    ROUNDINGS,
+)
+from weft._numba.integers.signatures import Operation
+from weft._numba.integers.tuples import (
+    members_of,
+)
 
 # A demand is a number of low bits, or one of these.
 #: It serves only in indices, or is sure to be one. Too large for 64 bits, it is out of range anyway.

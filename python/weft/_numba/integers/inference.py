@@ -1,4 +1,4 @@
-"""The type of each integer operation's result."""
+"""Types the user's calls by the rules in `results`, in place of Numba's own."""
 
 import contextlib
 import functools
@@ -13,12 +13,26 @@ from numba.core import errors, types, typing
 from weft import _in_kernel
 from weft._numba.integers import kinds
 from weft._numba.integers.kinds import INT, INT64, NATURAL, STRONG_INT, STRONG_NATURAL, UINT64
+from weft._numba.integers.results import (
+    BITWISE,
+    COMPARISONS,
+    ROUNDINGS,
+    binary_result,
+    unary_result,
+)
+from weft._numba.integers.signatures import Delegation, Marking, Narrowing, Operation
 from weft._numba.integers.stand_ins import stand_in
+from weft._numba.integers.tuples import (
+    any_of,
+    holds_either,
+    is_tuple,
+    members_of,
+    uniform,
+    with_eithers_as,
+    without_eithers,
+)
 from weft._numba.refusals import refuse
 
-COMPARISONS = {"lt": "<", "le": "<=", "eq": "==", "ne": "!=", "ge": ">=", "gt": ">"}
-BITWISE = ("and", "or", "xor")
-ROUNDINGS = ("int", "floor", "ceil", "round")
 _BINARY = ("add", "sub", "mul", "floordiv", "mod", "pow", "lshift", "rshift", *BITWISE)
 _UNARY = ("neg", "pos", "abs", "invert", "sign", *ROUNDINGS)
 _NAMES = {
@@ -70,132 +84,6 @@ _OVER_TUPLES = ("getiter", enumerate, iter, zip)
 _CARRIERS = (*_OVER_TUPLES, "exhaust_iter", len, tuple, operator.add, operator.iadd)
 
 
-class Operation(typing.Signature):
-    """If it `wraps`, it keeps the low bits as NumPy does, while its operands fit in its type."""
-
-    def __init__(
-        self,
-        name: str,
-        result: Any,
-        args: Sequence[Any],
-        wraps: bool = False,
-        is_numpys: bool = False,
-    ) -> None:
-        super().__init__(result, tuple(args), None)
-        self.name, self.wraps, self.is_numpys = name, wraps, is_numpys
-
-    def taking(self, args: Sequence[Any]) -> "Operation":
-        return Operation(self.name, self.return_type, args, self.wraps, self.is_numpys)
-
-
-class Narrowing(typing.Signature):
-    """A call of Numba's, whose arguments must fit in the types that it takes."""
-
-
-class Delegation(typing.Signature):
-    """A call that goes to the stand-in whose type is `callee`."""
-
-    def __init__(self, callee: Any, call: Any) -> None:
-        super().__init__(call.return_type, call.args, None)
-        self.callee, self.call = callee, call
-
-
-class Marking(typing.Signature):
-    """A `call` of Numba's, whose result gets marks that its own signature must not have."""
-
-    def __init__(self, call: Any, result: Any) -> None:
-        super().__init__(result, call.args, call.recvr, call.pysig)
-        self.call = call
-
-
-def members_of(args: Sequence[Any]) -> list[Any]:
-    return [part for each in args for part in (each if is_tuple(each) else [each])]
-
-
-def is_tuple(kind: Any) -> bool:
-    return isinstance(kind, types.BaseTuple)
-
-
-def _with_eithers_as(choose: Callable[[Any], Any], kind: Any) -> Any:
-    if isinstance(kind, kinds.Either):
-        return choose(kind)
-    if isinstance(kind, types.Optional) and isinstance(kind.type, kinds.Either):
-        return kinds.optional(choose(kind.type))
-    if is_tuple(kind) and (members := [_with_eithers_as(choose, x) for x in kind]) != list(kind):
-        return kinds.tuple_of(members, getattr(kind, "instance_class", tuple))
-    return kind
-
-
-_without_eithers = functools.partial(_with_eithers_as, kinds.as_wrapping)
-
-
-def _holds_either(kind: Any) -> bool:
-    return bool(_without_eithers(kind) != kind)
-
-
-def _python_result(name: str, a: Any, b: Any) -> Any:
-    """A Python int is unsigned only where it cannot be negative, and may need all 64 bits."""
-    is_long = kinds.needs_top_bit(a) or kinds.needs_top_bit(b)
-    is_signed = kinds.may_be_negative(a) or kinds.may_be_negative(b)
-    if name == "and":
-        is_natural = is_long
-    elif name == "mod":
-        is_natural = kinds.needs_top_bit(b)
-    elif name in ("rshift", "pow"):
-        is_natural = kinds.needs_top_bit(a)
-    elif name == "lshift":
-        is_short = isinstance(a, types.Boolean) or kinds.literal_of(a) is not None
-        if (count := kinds.literal_of(b)) is not None:
-            is_short = kinds.greatest(a) << min(max(count, 0), 64) < 2**63
-        is_natural = kinds.needs_top_bit(a) or not (is_short or kinds.may_be_negative(a))
-    elif name == "mul":
-        is_natural = not is_signed and (is_long or kinds.greatest(a) * kinds.greatest(b) >= 2**63)
-    else:
-        is_natural = name != "sub" and is_long and not is_signed
-    return NATURAL if is_natural else INT
-
-
-def _is_bit_set(a: Any, b: Any) -> bool:
-    """As in `bits | 1 << k`, which needs the top bit more than it needs a sign."""
-    return bool({a, b} & {UINT64, STRONG_NATURAL} and {a, b} & {INT, STRONG_INT})
-
-
-def binary_result(name: str, a: Any, b: Any) -> Any:
-    pair = (a, b)
-    if any(isinstance(each, kinds.Either) for each in pair):
-        return kinds.merged(binary_result(name, *map(kinds.as_wrapping, pair)), pair)
-    if name in BITWISE and all(isinstance(each, types.Boolean) for each in pair):
-        return types.boolean
-    if name == "pow" and (kinds.literal_of(b) or 0) < 0:
-        return types.float64
-    is_clash = UINT64 in pair and any(map(kinds.clashes_with_uint64, pair))
-    if name in ("lshift", "rshift", "pow"):
-        if a in (INT64, UINT64) and not (is_clash and name == "pow"):
-            return a
-    elif UINT64 in pair:
-        if not is_clash:
-            return UINT64
-    elif INT64 in pair and (name not in ("and", "mod") or _python_result(name, a, b) == INT):
-        return INT64
-    if name in ("or", "xor") and _is_bit_set(a, b):
-        return STRONG_NATURAL
-    return kinds.derived(_python_result(name, a, b), pair)
-
-
-def _unary_result(name: str, a: Any) -> Any:
-    if kinds.has_sign_flag(a) and name in ROUNDINGS:
-        return kinds.EITHER_SIGN
-    if isinstance(a, kinds.Either):
-        return kinds.merged(_unary_result(name, a.wrapping), [a])
-    is_unsigned = isinstance(a, types.Boolean) or not (a.signed or kinds.is_python(a))
-    if name == "invert" and is_unsigned:
-        return types.unliteral(a)
-    if a in (INT64, UINT64) and name not in ROUNDINGS:
-        return a
-    result = NATURAL if kinds.needs_top_bit(a) and name not in ("neg", "invert") else INT
-    return result if name in ROUNDINGS else kinds.derived(result, [a])
-
-
 def _from_numpy(found: Any, args: Sequence[Any]) -> Any:
     """NumPy's functions make an `int64` of Python ints, unless an unsigned type is beside them."""
     if isinstance(found, Operation) and found.return_type == kinds.EITHER_INT64:
@@ -234,10 +122,10 @@ def _with_marks(function: Any, found: Any, args: list[Any], keywords: Any) -> An
         return found.replace(return_type=kinds.tuple_of(members, result.instance_class))
     if getattr(function, "typing_key", None) == "number.item" and kinds.is_integer(result):
         is_boolean = isinstance(result, types.Boolean)
-        return found if is_boolean else found.replace(return_type=_unary_result("int", result))
+        return found if is_boolean else found.replace(return_type=unary_result("int", result))
     is_getitem = getattr(function, "typing_key", function) is operator.getitem and is_tuple(args[0])
     if is_getitem and is_tuple(result) and kinds.is_integer(args[1]):
-        return found.replace(return_type=_any_of(args[0]))
+        return found.replace(return_type=any_of(args[0]))
     if is_getitem or (isinstance(function, types.BoundFunction) and args):
         sources = [each for each in members_of(args[:1]) if types.unliteral(each) == result]
         if kinds.is_integer(result) and any(isinstance(each, kinds.Marked) for each in sources):
@@ -248,20 +136,6 @@ def _with_marks(function: Any, found: Any, args: list[Any], keywords: Any) -> An
     return found
 
 
-def _any_of(members: Sequence[Any]) -> Any:
-    """The type of a member of a tuple that Numba finds uniform, once the marks are off."""
-    first = members[0]
-    if is_tuple(first):
-        columns = [_any_of(each) for each in zip(*members, strict=True)]
-        return kinds.tuple_of(columns, getattr(first, "instance_class", tuple))
-    if len(set(members)) == 1 and isinstance(first, (kinds.Marked, kinds.Either)):
-        return first
-    plain = types.unliteral(first)
-    strong = {INT: STRONG_INT, UINT64: STRONG_NATURAL}.get(plain, plain)
-    is_marked = any(isinstance(each, kinds.Marked) and kinds.is_strong(each) for each in members)
-    return strong if is_marked else plain
-
-
 def _checked(found: Any) -> Any:
     is_numbas = type(found) is typing.Signature
     return (
@@ -269,33 +143,10 @@ def _checked(found: Any) -> Any:
     )
 
 
-def _uniform(kind: Any) -> Any:
-    """A tuple whose members are all of one type, if that has to be an `Either` or to hold one."""
-
-    def join(members: Sequence[Any]) -> Any:
-        first = members[0]
-        if all(is_tuple(each) and len(each) == len(first) for each in members):
-            columns = list(map(join, zip(*members, strict=True)))
-            pyclass = getattr(first, "instance_class", tuple)
-            return None if None in columns else kinds.tuple_of(columns, pyclass)
-        plain = {types.unliteral(kinds.as_wrapping(each)) for each in members}
-        if len(plain) > 1:
-            return None
-        if not any(isinstance(x, kinds.Either) or x in (INT64, UINT64) for x in members):
-            return _any_of(members)
-        if STRONG_NATURAL in members and any(map(kinds.has_sign_flag, members)):
-            return kinds.EITHER_STRONG  # Nothing would check the sign that `common`'s type drops.
-        return functools.reduce(lambda a, b: kinds.common(a, b) or a, members)
-
-    member = join(list(kind)) if is_tuple(kind) and len(kind) > 0 else None
-    is_needed = member is not None and (_holds_either(member) or _holds_either(kind))
-    return types.UniTuple(member, len(kind)) if is_needed else kind
-
-
 def _over_tuples(key: Any, found: Any, args: Sequence[Any]) -> Any:
     """An iterator that yields the members with their marks."""
     taken = [
-        types.UniTuple(_any_of(given), len(given))
+        types.UniTuple(any_of(given), len(given))
         if is_tuple(given) and isinstance(plain, types.UniTuple) and len(given) > 0
         else plain
         for given, plain in zip(args, found.args, strict=False)
@@ -330,7 +181,7 @@ class Inference:
         if isinstance(owner, kinds.Either) and name not in ("real", "imag", "conjugate"):
             owner = owner.wrapping  # Only NumPy's integers have the others.
         if is_tuple(owner) and name not in getattr(owner, "fields", ()):
-            owner = _without_eithers(owner)
+            owner = without_eithers(owner)
         kind = self.context.resolve_getattr(owner, name)
         if isinstance(owner, types.Module) and (kinds.is_integer(kind) or is_tuple(kind)):
             return self.resolve_value_type(getattr(owner.pymod, name))
@@ -346,7 +197,7 @@ class Inference:
             chosen = kinds.common(first, second) or self.context.unify_pairs(first, second)
             return kinds.derived(chosen, (first, second))
         if any(isinstance(each, (types.Float, types.Complex)) for each in (first, second)):
-            first, second = map(_without_eithers, (first, second))
+            first, second = map(without_eithers, (first, second))
         is_named = all(isinstance(each, types.BaseNamedTuple) for each in (first, second))
         if is_named and first != second and first.instance_class is second.instance_class:
             members = list(map(self.unify_pairs, first, second))
@@ -364,10 +215,10 @@ class Inference:
         key = getattr(function, "typing_key", function)
         is_numpys = isinstance(key, np.ufunc) or getattr(key, "__module__", None) == "numpy"
         if key in _OVER_TUPLES:
-            args = tuple(map(_uniform, args))
+            args = tuple(map(uniform, args))
         elif key is operator.getitem and is_tuple(args[0]) and kinds.is_integer(args[1]):
-            args = (_uniform(args[0]), args[1])
-        if any(map(_holds_either, (*args, *dict(keywords).values()))):
+            args = (uniform(args[0]), args[1])
+        if any(map(holds_either, (*args, *dict(keywords).values()))):
             if delegation := self._delegation(function, args, dict(keywords)):
                 return delegation
             if is_numpys and not isinstance(function, types.NumberClass):
@@ -389,10 +240,10 @@ class Inference:
             return True
         if not keywords and args and self._signature(function, list(map(_operand, args))):
             return True
-        if key in _CARRIERS and all(is_tuple(x) or not _holds_either(x) for x in args):
+        if key in _CARRIERS and all(is_tuple(x) or not holds_either(x) for x in args):
             return True
         if key is operator.getitem:
-            return not (is_tuple(args[0]) and _holds_either(args[1]))
+            return not (is_tuple(args[0]) and holds_either(args[1]))
         if key in (operator.is_, operator.is_not):
             return types.none in args
         return key is print or getattr(key, "__module__", None) == _in_kernel.__name__
@@ -402,8 +253,8 @@ class Inference:
         key = getattr(function, "typing_key", function)
 
         def resolve(choose: Callable[[Any], Any]) -> Any:
-            named = {name: _with_eithers_as(choose, x) for name, x in dict(keywords).items()}
-            taken = tuple(_with_eithers_as(choose, each) for each in args)
+            named = {name: with_eithers_as(choose, x) for name, x in dict(keywords).items()}
+            taken = tuple(with_eithers_as(choose, each) for each in args)
             return self.resolve_function_type(function, taken, named)
 
         if key is operator.getitem:
@@ -496,7 +347,7 @@ class Inference:
 
     def _of_numbers(self, name: str, args: list[Any]) -> Operation | None:
         if name in _UNARY and len(args) == 1:
-            result = _unary_result(name, *args)
+            result = unary_result(name, *args)
         elif name == "square":
             result = binary_result("mul", *args, *args)
         elif name in ("min", "max") and len(args) > 1:
@@ -510,7 +361,7 @@ class Inference:
         elif name in ("round", "gcd", "lcm"):
             result = NATURAL if any(map(kinds.needs_top_bit, args)) else INT
             if name == "round":
-                result = kinds.derived(_unary_result("int", args[0]), args[:1])
+                result = kinds.derived(unary_result("int", args[0]), args[:1])
         elif name in COMPARISONS:
             result = types.boolean
         else:

@@ -9,19 +9,18 @@ from numba.core import cgutils, ir, lowering, types
 from weft._numba.integers import conversions, either, kinds
 from weft._numba.integers.arithmetic import ZERO, Arithmetic, Flags, Number, Result, fail_if
 from weft._numba.integers.demands import INDEX, SIGN_MAKERS, UNSIGNED, WHOLE, Demands, operands_of
-from weft._numba.integers.inference import (
+from weft._numba.integers.results import (
     BITWISE,
     COMPARISONS,
     ROUNDINGS,
-    Delegation,
-    Marking,
-    Narrowing,
-    Operation,
     binary_result,
-    is_tuple,
 )
 from weft._numba.integers.roundings import ROUNDERS, keep_real
 from weft._numba.integers.shifts import keep_unsigned
+from weft._numba.integers.signatures import Delegation, Marking, Narrowing, Operation
+from weft._numba.integers.tuples import (
+    is_tuple,
+)
 from weft._numba.target import WORD, call, lowerings, replacements
 
 #: Cheap enough to do again on `Flags.exact_bits`.

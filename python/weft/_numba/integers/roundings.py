@@ -9,7 +9,7 @@ from typing import Any
 from numba.core import ir, types
 
 from weft._numba.arrays import Array
-from weft._numba.integers.inference import Operation
+from weft._numba.integers.signatures import Operation
 
 #: Each with LLVM's name for it.
 ROUNDERS = {"floor": "floor", "ceil": "ceil", "round": "rint"}

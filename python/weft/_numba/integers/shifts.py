@@ -9,7 +9,7 @@ from numba.core import ir
 
 from weft._numba.integers import kinds
 from weft._numba.integers.demands import operands_of
-from weft._numba.integers.inference import Operation
+from weft._numba.integers.signatures import Operation
 
 
 def keep_unsigned(blocks: Any, typemap: Any, calltypes: Any, declared: set[str]) -> None:
