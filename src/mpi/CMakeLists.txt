@@ -14,8 +14,8 @@ target_compile_options(weft_mpi_kernels PRIVATE -O2)
 weft_compile_kernels(weft_mpi_kernels)
 
 add_library(weft_mpi SHARED channel.cpp comm.cpp csr.cpp device_memory.cpp domain.cpp engine.cpp
-  exchange.cpp group.cpp nccl_api.cpp nccl_communicator.cpp nccl_route.cpp packing.cpp staging.cpp
-  team.cpp transport.cpp $<TARGET_OBJECTS:weft_mpi_kernels>)
+  exchange.cpp group.cpp nccl_api.cpp nccl_communicator.cpp nccl_exchange.cpp nccl_reduction.cpp
+  nccl_route.cpp packing.cpp staging.cpp team.cpp transport.cpp $<TARGET_OBJECTS:weft_mpi_kernels>)
 add_library(weft::mpi ALIAS weft_mpi)
 target_link_libraries(weft_mpi PUBLIC weft_sparse MPI::MPI_C PRIVATE weft_platform ${CMAKE_DL_LIBS})
 target_compile_definitions(weft_mpi PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)

@@ -129,7 +129,7 @@ void release_deferred() {
 
 void Channel::check_usable() const {
   Engine::get();
-  Engine::check_alive(*group_);
+  group_->check_alive();
 }
 
 Request Channel::queue(const Stream& stream, const std::shared_ptr<Operation>& operation,

@@ -189,7 +189,7 @@ void Engine::share_context(Device device) {
 void Engine::issue(const std::shared_ptr<Operation>& operation) {
   const std::scoped_lock lock(mutex_);
   Group& group = *operation->group;
-  check_alive(group);
+  group.check_alive();
   unposted_[operation->sequence].push_back(operation);
   ++group.pending_operations;
   if (operation->collective) group.count_collective();
@@ -197,13 +197,9 @@ void Engine::issue(const std::shared_ptr<Operation>& operation) {
     transfer.is_send ? group.count_send(transfer.peer) : group.count_receive(transfer.peer);
 }
 
-void Engine::check_alive(const Group& group) {
-  if (const std::exception_ptr error = group.alarm->error()) std::rethrow_exception(error);
-}
-
 void Engine::count(Group& group, std::span<const int> peers) {
   const std::scoped_lock lock(mutex_);
-  check_alive(group);
+  group.check_alive();
   group.count_unseen(peers);
 }
 

@@ -74,9 +74,7 @@ public:
 
   /// Takes the operation's place in its sequence. Throws if the group has failed.
   void issue(const std::shared_ptr<Operation>& operation);
-  /// Throws if the group has failed.
-  static void check_alive(const Group& group);
-  /// The same, and notes work that only NCCL does. See `Group::count_unseen`.
+  /// Notes work that only NCCL does, or throws likewise. See `Group::count_unseen`.
   void count(Group& group, std::span<const int> peers);
   /// Says that its memory is ready. Unless the caller is about to wait, the thread takes it on.
   void release(Operation& operation, bool will_wait);

@@ -60,6 +60,10 @@ public:
 
   /// Empty while all is well.
   const std::string& failure() const { return failure_; }
+  /// Throws that failure. It needs no lock.
+  void check_alive() const {
+    if (const std::exception_ptr error = alarm->error()) std::rethrow_exception(error);
+  }
   void fail(const std::string& why);
   /// Unless `keep_in_touch` is sure to be called again and again, the farewells cannot be put off.
   void leave(bool will_keep_in_touch);

@@ -2,6 +2,7 @@
 
 #include "mpi/group.hpp"
 #include "platform/affinity.hpp"
+#include "platform/thread.hpp"
 #include "support/setting.hpp"
 
 #include <weft/detail/backlog.hpp>
@@ -19,14 +20,16 @@ using namespace std::chrono_literals;
 using sparse::detail::check_together;
 using sparse::detail::Lists;
 using sparse::detail::Team;
+using sparse::detail::try_together;
 
 constinit std::atomic<int> aborts_under_way{0};
 constinit std::atomic<bool> is_finalized{false};
 
 /// For a call that other ranks can hold up for ever.
-template <class Work> void start_thread(Work work) {
-  const weft::detail::Unbound everywhere;
-  std::thread(std::move(work)).detach();
+void run_apart(std::function<void()> call) {
+  if (const int error = weft::detail::start_thread("weft-nccl", weft::detail::process_processors(),
+                                                   std::move(call)))
+    throw std::system_error(error, std::system_category(), "weft: no thread could be started");
 }
 
 /// An abort must not meet the driver's exit handlers. One that a live graph holds up does no harm.
@@ -66,29 +69,23 @@ UniqueId share_id(Team& team, const Api& api) {
 
 std::shared_ptr<Communicator> Communicator::open(Team& team, Device device) {
   std::shared_ptr<Communicator> made;
-  check_together(&team, [&] {
-    try {
-      made = std::make_shared<Communicator>(api_for(device), device);
-    } catch (const Error& error) {
-      throw UsageError(error.what());
-    }
-  });
+  try_together(&team, [&] { made = std::make_shared<Communicator>(api_for(device), device); });
   check_own_gpu(team, device);
   const UniqueId id = share_id(team, made->api_);
 
-  std::packaged_task<void()> join(
+  const auto join = std::make_shared<std::packaged_task<void()>>(
       [made, id, ranks = team.size(), rank = team.rank()] { made->join(id, ranks, rank); });
-  check_together(&team, [&] {
-    std::future<void> joined = join.get_future();
+  try_together(&team, [&] {
+    std::future<void> joined = join->get_future();
     try {
-      start_thread(std::move(join));
+      run_apart([join] { (*join)(); });
       // It never returns if another rank's has failed.
       if (joined.wait_for(2min) != std::future_status::ready)
         refuse(made->api_.name, " did not connect in two minutes.");
       joined.get();
-    } catch (const std::exception& error) {
+    } catch (...) {
       made->abort();
-      throw UsageError(error.what());
+      throw;
     }
   });
   return made;
@@ -167,7 +164,7 @@ void Communicator::abort() {
   ++aborts_under_way;
   try {
     // It ends the kernels at once, but then waits for the device, and for graphs that use it.
-    start_thread([end = api_.abort, handle, calling = calling_] {
+    run_apart([end = api_.abort, handle, calling = calling_] {
       // A call that lasts is waiting for a rank that will not come, and only this can end it.
       const std::unique_lock lock(*calling, 1s);
       end(handle);
@@ -182,7 +179,7 @@ void Communicator::abort() {
 bool Communicator::has_drained() {
   // The driver can hold up a question about its work, and the engine must go on.
   if (!is_draining_)
-    start_thread([self = shared_from_this()] {
+    run_apart([self = shared_from_this()] {
       try {
         weft::detail::Backlog(self->turn_.view().raw(), true).await();
       } catch (const Error&) {

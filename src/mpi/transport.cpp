@@ -48,16 +48,12 @@ void Channel::choose_transport() {
   });
   const std::string objection = objection_of([&] {
     std::optional<Device> device;
-    check_together(this, [&] {
+    sparse::detail::try_together(this, [&] {
       if (chosen == "mpi") refuse("WEFT_MPI_TRANSPORT is mpi.");
       if (size() == 1 && !is_demanded) refuse("there is no other rank.");
       // Without a thread that listens, nothing could free a rank from a kernel that waits.
       if (!works_in_background()) refuse("MPI was not started with MPI_THREAD_MULTIPLE.");
-      try {
-        device = local_device();
-      } catch (const Error& error) {
-        throw UsageError(error.what());
-      }
+      device = local_device();
     });
     const auto for_sums = open_nccl(device.value());
     const auto for_halos = open_nccl(device.value());

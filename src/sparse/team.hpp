@@ -101,6 +101,17 @@ template <class Check> void check_together(Team* team, const Check& check) {
   team->agree(objection_of(check));
 }
 
+/// The same, for a step that the ranks can do without, so that any exception is only an objection.
+template <class Step> void try_together(Team* team, const Step& step) {
+  check_together(team, [&] {
+    try {
+      step();
+    } catch (const std::exception& error) {
+      throw UsageError(error.what());
+    }
+  });
+}
+
 /// Runs `work`, which the other ranks may be waiting on, and tells them if it throws.
 template <class Work> auto fail_together(Team* team, const Work& work) {
   try {
