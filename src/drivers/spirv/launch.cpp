@@ -84,18 +84,26 @@ LaunchUsage Queue::usage_of(const driver::Kernel& kernel, Arguments arguments,
 
 Ticket Queue::launch(const Kernel& kernel, const Geometry& geometry, Arguments arguments,
                      std::size_t dynamic_bytes) {
-  block_.assign(arguments.begin(), arguments.end());
-  block_.resize((block_.size() + 3) / 4 * 4);
   auto whole = read_start<contract::LaunchHeader>(arguments);
+  if (whole.report == 0 || device_.info().has_pinned_atomics) {
+    dispatch_grids(kernel, geometry, whole, arguments, dynamic_bytes);
+    return submitted();
+  }
   // A kernel reports with atomics. Where the host's memory takes none, it gets a copy of the
   // buffer.
-  auto* report = device_.info().has_pinned_atomics
-                     ? nullptr
-                     : reinterpret_cast<contract::ReportHeader*>(whole.report);
-  const std::size_t report_bytes =
-      report != nullptr ? sizeof *report + report->capacity * sizeof(std::uint64_t) : 0;
-  const Place staged = report != nullptr ? stage_report(*report, report_bytes) : Place{};
-  if (report != nullptr) whole.report = staged.address();
+  auto* report = reinterpret_cast<contract::ReportHeader*>(whole.report);
+  const std::size_t bytes = sizeof *report + report->capacity * sizeof(std::uint64_t);
+  const Place staged = stage_report(*report, bytes);
+  whole.report = staged.address();
+  dispatch_grids(kernel, geometry, whole, arguments, dynamic_bytes);
+  return copy_to_host(staged, report, bytes);
+}
+
+void Queue::dispatch_grids(const Kernel& kernel, const Geometry& geometry,
+                           const contract::LaunchHeader& whole, Arguments arguments,
+                           std::size_t dynamic_bytes) {
+  block_.assign(arguments.begin(), arguments.end());
+  block_.resize((block_.size() + 3) / 4 * 4);
   for_each_grid(
       geometry, whole, limits_.grid,
       [&](const contract::LaunchHeader& header, const Extents& grid) {
@@ -114,7 +122,6 @@ Ticket Queue::launch(const Kernel& kernel, const Geometry& geometry, Arguments a
               4);
         dispatch({kernel, geometry.block, grid, kernel.local_bytes_ + dynamic_bytes, words_});
       });
-  return report != nullptr ? copy_to_host(staged, report, report_bytes) : submitted();
 }
 
 Place Queue::stage_report(const contract::ReportHeader& report, std::size_t bytes) {

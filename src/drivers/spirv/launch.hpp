@@ -62,6 +62,9 @@ private:
   Geometry geometry_of(const Kernel& kernel, Arguments arguments, const GroupShape* group) const;
   Ticket launch(const Kernel& kernel, const Geometry& geometry, Arguments arguments,
                 std::size_t dynamic_bytes);
+  void dispatch_grids(const Kernel& kernel, const Geometry& geometry,
+                      const contract::LaunchHeader& whole, Arguments arguments,
+                      std::size_t dynamic_bytes);
   Place stage_report(const contract::ReportHeader& report, std::size_t bytes);
   std::uintptr_t upload(Arguments arguments);
 
