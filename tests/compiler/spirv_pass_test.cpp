@@ -50,8 +50,33 @@ TEST(HideWideBounds, HidesWhatCouldClampALongWord) {
   EXPECT_TRUE(hides("%c = icmp eq i64 %x, %y \n %sum = select i1 %c, i64 -1, i64 %x"));
   EXPECT_FALSE(hides("%c = icmp eq i64 %x, %y \n %sum = select i1 %c, i64 5, i64 %x"));
   EXPECT_FALSE(hides("%c = icmp sgt i64 %x, %y"));
+  EXPECT_TRUE(hides("%c = icmp eq i64 %x, 0"));
   EXPECT_FALSE(hides("%c = icmp eq i64 %x, 1"));
   EXPECT_FALSE(hides("%c = icmp sgt i32 %a, 1"));
+}
+
+TEST(HideLowBits, HidesALoneBitOfALongWord) {
+  const auto hides = [](const std::string& lines) {
+    return leaves("hide_low_bits", "opaque_zero",
+                  "%x = load i64, ptr addrspace(1) %p \n %low = trunc i64 %x to i32 \n" + lines);
+  };
+  EXPECT_TRUE(hides("%bit = and i64 %x, 1"));
+  EXPECT_TRUE(hides("%bit = trunc i64 %x to i1"));
+  EXPECT_TRUE(hides("%sum = add i32 %low, %a \n %bit = and i32 %sum, 1"));
+  EXPECT_TRUE(hides("%bit = shl i32 %low, 31"));
+  EXPECT_TRUE(hides("%wide = zext i64 %x to i128 \n %odd = trunc i128 %wide to i65"));
+  EXPECT_FALSE(hides("%bits = and i64 %x, 3"));
+  EXPECT_FALSE(hides("%sum = add i32 %b, %a \n %bit = and i32 %sum, 1"));
+}
+
+TEST(HideSignFactors, HidesTheSignBitOfAWordInALongProduct) {
+  const auto hides = [](const std::string& line) {
+    return leaves("hide_sign_factors", "opaque_zero", "%x = sext i32 %a to i64 \n" + line);
+  };
+  EXPECT_TRUE(hides("%y = shl i64 %x, 31"));
+  EXPECT_TRUE(hides("%y = mul i64 %x, 2147483648"));
+  EXPECT_FALSE(hides("%y = shl i64 %x, 30"));
+  EXPECT_FALSE(hides("%y = shl i32 %a, 31"));
 }
 
 TEST(HideComparedZeros, HidesAZeroInATestOfOrder) {

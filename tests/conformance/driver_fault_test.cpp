@@ -65,6 +65,71 @@ TEST(DriverFault, AClampedLongWordHasAnUpperHalf) {
   }));
 }
 
+// The driver compared the upper half with its other constants, so each kernel has some.
+TEST(DriverFault, TheLowestBitOfALongWordIsTestedAlone) {
+  EXPECT_TRUE(matches_host_on_pairs<Index>([](Index a, Index b) {
+    std::uint64_t all = 0;
+    _Pragma("unroll") for (std::uint64_t round = 1; round <= 12; ++round) {
+      const std::uint64_t salt = round * 0x7f4a'7c15'9e37'79b9;
+      const auto real = static_cast<float>(all % 1000) * (0.37F * static_cast<float>(round));
+      Index sum = 0;
+      const bool wraps = __builtin_add_overflow(a, static_cast<Index>(all ^ b ^ salt), &sum);
+      all = all * 31 + (wraps ? salt >> 7U : sum) + static_cast<std::uint32_t>(real);
+    }
+    return all;
+  }));
+  EXPECT_TRUE(matches_host_on_pairs<std::uint64_t>([](std::uint64_t a, std::uint64_t b) {
+    Index rest = 0;
+    return (__builtin_sub_overflow(a, b, &rest) ? b >> 3U : rest) * 0x9e37'79b9'7f4a'7c15;
+  }));
+  EXPECT_TRUE(matches_host_on_pairs<std::uint64_t>([](std::uint64_t a, std::uint64_t b) {
+    const std::uint64_t mixed = a * 33 + b;
+    const auto mask = static_cast<std::int8_t>(-(mixed & 1U));
+    return static_cast<std::uint32_t>(static_cast<int>(b) % 7 * mask) + mixed * 0x0100'0000'437f;
+  }));
+}
+
+TEST(DriverFault, ALongCounterStopsAtZero) {
+  EXPECT_TRUE(matches_host_on_pairs<std::uint64_t>(
+      [](std::uint64_t a, std::uint64_t b) { return (a == 0 ? a : a - 1) * b; }));
+  const auto count_down = [](std::uint64_t a, std::uint64_t b) {
+    auto total = static_cast<std::uint32_t>(b);
+#pragma clang loop unroll(disable)
+    for (Index count = 12; count-- > 0;) {
+      if (a % 4 != 0) total = total * 5 + static_cast<std::uint32_t>(a / (total | 1U));
+      total = total * 3 + static_cast<std::int16_t>(count) * 0x45a3;
+    }
+    return total;
+  };
+  EXPECT_TRUE(matches_host_on_pairs<std::uint64_t>(count_down));
+}
+
+TEST(DriverFault, AWordTimesItsSignBitKeepsItsSign) {
+  EXPECT_TRUE(matches_host_on_pairs<std::int32_t>(
+      [](std::int32_t a, std::int32_t b) { return Index{a} * (Index{1} << 31) + b; }));
+}
+
+template <class T> void check_short_words() {
+  using Signed = std::make_signed_t<T>;
+  EXPECT_TRUE(matches_host_on_pairs<T>([](T a, T b) { return std::popcount(a) * 100U + b; }));
+  EXPECT_TRUE(matches_host_on_pairs<T>([](T a, T b) { return std::countr_zero(a) * 100U + b; }));
+
+  constexpr Signed least = std::numeric_limits<Signed>::min();
+  const Array<Signed> in(64);
+  const Array<int> out(in.size());
+  weft::fill(in, least);
+  weft::for_each(in.size(), [=](Index i) {
+    out[i] =
+        static_cast<Signed>(-in[i]) * static_cast<int>(i) + static_cast<Signed>(std::abs(in[i]));
+  });
+  EXPECT_TRUE(holds(out, [=](Index i) { return least * static_cast<int>(i + 1); }));
+}
+
+TEST(DriverFault, ShortWordsWrapAndHaveNoMoreBitsThanTheirOwn) {
+  check_short_words<std::uint8_t>();
+  check_short_words<std::uint16_t>();
+}
+
 TEST(DriverFault, ThreadsThatEnterALoopByDifferentWaysEachCountForThemselves) {
   const std::vector<std::uint32_t> values = samples<std::uint32_t>(4000);
   const Array<std::uint32_t> in = weft::to_device(values), out(in.size());

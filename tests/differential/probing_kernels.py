@@ -85,8 +85,13 @@ class HostTables(Short):
     styles = ("this", "this", "&", "*this", "=")
     sorting = 0.4
 
+    def __init__(self, source: random.Random, like: tuple[str, int] | None = None) -> None:
+        super().__init__(source, like)
+        # With both, the analysis cannot rule out that a host address is followed, and says so.
+        self.has_end_pointers = self.chance(0.5)
+
     def one_of_both(self, test: str) -> str:
-        start = self.pick([-2, -1, 0, 2])
+        start = self.pick([0, 2] if self.has_end_pointers else [-2, -1])
         return f"(both.data() + {start})[int({test}) - {start}]"
 
     def leaf(self, level: int, depth: int) -> Typed:
@@ -100,7 +105,7 @@ class HostTables(Short):
         index = self.pick([f"{k} - 1", f"{k} - {bit}", f"{k} + 32", f"{159 + bit} - {k}"])
         moved = [f"({table} - {bit})[{k}]", f"({table} - 1)[{k}]", f"({table} + 160)[-{k}]"]
         # A raw pointer that reaches either end of its object is taken for one to an array.
-        if table == "tables->last":
+        if table == "tables->last" or not self.has_end_pointers:
             moved[-1] = f"({table} + 150)[-{k}]"
         moved *= table != "tables->low"
         return Typed(self.pick([f"{table}[{index}]"] * 4 + moved), "i32")
@@ -145,7 +150,7 @@ class Pointers(Short):
 
 
 class Idioms(Short):
-    """What drivers recognise and rewrite: overflow tests, clamps, swapped bytes, guarded loads."""
+    """What drivers recognise and rewrite: overflow tests, clamps, single bits, and so on."""
 
     element_types = ("u8", "u16", "u16", "u32", "u32", "i32", "u64", "Rgb", "U16x4")
     private_arrays = 0.3
@@ -156,6 +161,9 @@ class Idioms(Short):
         def x() -> str:
             return self.integer(narrow, level, depth)
 
+        def wide() -> str:
+            return self.integer("i64", level, depth)
+
         idioms: list[Maker] = [
             lambda: f"mul_or<{narrow}>({x()}, {x()}, 5)",
             lambda: f"least<u64>(u64({x()}) * {x()}, {narrow}(-1))",
@@ -163,6 +171,11 @@ class Idioms(Short):
             lambda: f"product_wraps({x()}, {x()})",
             lambda: f"least<u64>(u64({x()}) + {x()}, {narrow}(-1))",
             lambda: f"u64(most<i64>(i64({x()}) - {x()} - 1, 0)) * {x()} >> 20",
+            lambda: f"add_or<i64>({wide()}, {wide()}, 5)",
+            lambda: f"u64(-u8(u64({wide()}) * 33 + {x()} & 1)) * {x()}",
+            lambda: f"u64(i64(i32({wide()}))) << 31 >> 20",
+            lambda: f"i{narrow[1:]}(0U - {x()}) < i16({x()})",
+            lambda: f"std::popcount({x()})",
             lambda: f"__builtin_bswap16({x()})",
             lambda: f"std::rotl({x()}, 8)",
         ]

@@ -104,6 +104,15 @@ std::pair<Address, Id> Memory::word_around(const Address& address) {
           scalars_.integer(spv::OpIMul, 32, {within, out_.word(8)})};
 }
 
+// NVIDIA's Vulkan driver 580 would compute in that width, where it forgets to wrap a negation, and
+// counts the bits of an extended sign. It cannot narrow a shift of what may be negative.
+Id Memory::hide_width(Id value) {
+  if (!dialect_.is_shader()) return value;
+  const Id zero = arguments_.opaque_zero();
+  return scalars_.integer(spv::OpShiftRightLogical, 32,
+                          {scalars_.integer(spv::OpISub, 32, {value, zero}), zero});
+}
+
 Id Memory::read(const Address& address, Cell cell, Sharing sharing) {
   if (!dialect_.has_view(address.space, cell)) {
     const auto [around, shift] = word_around(address);
@@ -114,12 +123,12 @@ Id Memory::read(const Address& address, Cell cell, Sharing sharing) {
   Words operands{dialect_.view(address, cell)};
   operands.append(dialect_.access_operands(address.space, cell, sharing, false));
   const Id value = out_.compute(spv::OpLoad, cell.type(out_), operands);
-  return cell.bytes < 4 ? scalars_.integer(spv::OpUConvert, 32, {value}) : value;
+  return cell.bytes < 4 ? hide_width(scalars_.integer(spv::OpUConvert, 32, {value})) : value;
 }
 
 void Memory::write(const Address& address, Cell cell, Id value, Sharing sharing) {
   if (dialect_.has_view(address.space, cell)) {
-    if (cell.bytes < 4) value = out_.compute(spv::OpUConvert, cell.type(out_), {value});
+    if (cell.bytes < 4) value = out_.compute(spv::OpUConvert, cell.type(out_), {hide_width(value)});
     Words operands{dialect_.view(address, cell), value};
     operands.append(dialect_.access_operands(address.space, cell, sharing, true));
     return out_.perform(spv::OpStore, operands);

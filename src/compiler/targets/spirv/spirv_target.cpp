@@ -4,6 +4,7 @@
 #include "compiler/dump.hpp"
 #include "compiler/passes/legalise/flatten.hpp"
 #include "compiler/passes/lower/link_device_library.hpp"
+#include "compiler/passes/lower/make_reducible.hpp"
 #include "compiler/passes/lower/move_tables.hpp"
 #include "compiler/passes/optimise/infer_wide_alignment.hpp"
 #include "compiler/passes/optimise/unroll_inner_loops.hpp"
@@ -20,6 +21,8 @@
 #include "compiler/targets/spirv/legalise/force_continuations.hpp"
 #include "compiler/targets/spirv/legalise/hide_compared_zeros.hpp"
 #include "compiler/targets/spirv/legalise/hide_divisions.hpp"
+#include "compiler/targets/spirv/legalise/hide_low_bits.hpp"
+#include "compiler/targets/spirv/legalise/hide_sign_factors.hpp"
 #include "compiler/targets/spirv/legalise/hide_swapped_bytes.hpp"
 #include "compiler/targets/spirv/legalise/hide_tested_products.hpp"
 #include "compiler/targets/spirv/legalise/hide_wide_bounds.hpp"
@@ -97,13 +100,16 @@ private:
     if (is_shader()) run<avoid_64_bit_faults>(entry);
     run<expand_intrinsics>(entry);
     run<expand_wide_integers>(entry);
-    optimiser.run(entry, "lower-switch,adce,break-crit-edges,fix-irreducible");
+    optimiser.run(entry, "lower-switch,adce,break-crit-edges");
+    run<make_reducible>(entry, optimiser);
     llvm::removeUnreachableBlocks(entry);
     run<hide_compared_zeros>(entry);
     if (is_shader()) {
       run<hide_swapped_bytes>(entry);
       run<hide_tested_products>(entry);
       run<hide_wide_bounds>(entry);
+      run<hide_sign_factors>(entry);
+      run<hide_low_bits>(entry);
     }
     if (spec_.has(contract::items_in_loops)) {
       run<hide_divisions>(entry);

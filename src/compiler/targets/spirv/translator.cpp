@@ -33,7 +33,7 @@ std::optional<std::uint64_t> argument_offset(const llvm::Value& value,
 Translator::Translator(llvm::Function& function, Dialect& dialect, contract::Binary& binary,
                        Sees sees)
     : out_(dialect.out), sees_(std::move(sees)), scalars_(dialect, function.getDataLayout()),
-      arguments_(scalars_, binary), memory_(scalars_), tables_(binary),
+      arguments_(scalars_, binary), memory_(scalars_, arguments_), tables_(binary),
       synchronises_(llvm::any_of(llvm::instructions(function), is_ordered)) {
   for (llvm::Instruction& instruction : llvm::instructions(function))
     if (auto* variable = llvm::dyn_cast<llvm::AllocaInst>(&instruction)) {

@@ -18,11 +18,13 @@ bool is_limit(const llvm::Value* value) {
                                number->isMinValue(true) || number->isMaxValue(true));
 }
 
-/// A driver makes selects of branches too, so a constant bound counts whatever uses it.
+/// A driver makes selects of branches too, so a constant bound counts whatever uses it. A loop that
+/// stops counting at zero is such a clamp.
 bool may_clamp(const llvm::ICmpInst& comparison) {
-  return comparison.getOperand(0)->getType()->isIntegerTy(64) && comparison.isRelational() &&
-         (llvm::any_of(comparison.operand_values(), llvm::IsaPred<llvm::Constant>) ||
-          llvm::any_of(comparison.users(), is_wide_choice));
+  if (!comparison.getOperand(0)->getType()->isIntegerTy(64)) return false;
+  if (comparison.isEquality()) return llvm::any_of(comparison.operand_values(), is_limit);
+  return llvm::any_of(comparison.operand_values(), llvm::IsaPred<llvm::Constant>) ||
+         llvm::any_of(comparison.users(), is_wide_choice);
 }
 
 } // namespace
