@@ -225,6 +225,8 @@ public:
     std::string code_identity{};
     /// Whether its target refuses no kernel that the analysis has accepted.
     bool takes_every_kernel = false;
+    /// Whether `load` may start a compiler with `fork`, which first waits for held-back work.
+    bool forks_to_load = false;
   };
 
   explicit Device(Description description) : description_(std::move(description)) {}
@@ -234,6 +236,7 @@ public:
   const contract::TargetSpec& target() const { return description_.target; }
   const std::string& code_identity() const { return description_.code_identity; }
   bool takes_every_kernel() const { return description_.takes_every_kernel; }
+  bool forks_to_load() const { return description_.forks_to_load; }
 
   /// A library in this process beside which its driver cannot compile, or nothing.
   std::string clashes_with;

@@ -171,6 +171,28 @@ Index repeat_until_compiled(const std::function<void()>& step, off_t logged = lo
   return steps;
 }
 
+TEST(Adaptation, ALaunchWithANewLayoutReturnsBeforeItsCodeIsCompiled) {
+  const auto scenario = [] {
+    const Array<int> x = counting(1000), y(x.size());
+    const auto add = [](const Array<int>& from, const Array<int>& to) {
+      weft::for_each(to.size(), [=](Index i) { to[i] += from[i]; }, {.name = "add"});
+    };
+    add(x, y);
+    weft::synchronize();
+    // Meanwhile only this thread can log a compilation.
+    flockfile(stderr);
+    add(y, y);
+    std::fputs("returned\n", stderr);
+    funlockfile(stderr);
+    EXPECT_TRUE(holds(y, [](Index i) { return 2 * i; }));
+  };
+  const std::string backend = weft::default_device().info().backend;
+  const bool compiles_at_once = backend == "opencl" || backend == "hip";
+  expect_variants(compiles_at_once ? "ms\nreturned\n$"
+                                   : "returned\nweft: compiled kernel \"add\".*",
+                  scenario, "1");
+}
+
 TEST(Adaptation, AKernelThatRunsForLongEarnsAVariantInTheBackground) {
   const auto scenario = [] {
     const Array<Index> x(1 << 16);

@@ -128,6 +128,13 @@ Variant* VariantTable::add_optional(const Specialisation& specialisation, Purpos
   return known != nullptr || room_for(purpose) == 0 ? known : &add(specialisation, purpose, name);
 }
 
+const Variant::Code* VariantTable::code_like(const Specialisation& specialisation) const {
+  for (const Variant& known : variants_)
+    if (known.code() != nullptr && has_same_demands(known.specialisation, specialisation))
+      return known.code();
+  return nullptr;
+}
+
 std::size_t VariantTable::room_for(Purpose purpose) const {
   const std::size_t count =
       count_variants(variants_, [&](const Variant& known) { return known.purpose == purpose; });

@@ -36,6 +36,8 @@ public:
   /// A variant that nothing needs, perhaps with no code. Null if it is new and there is no room.
   Variant* add_optional(const contract::Specialisation& specialisation, Variant::Purpose purpose,
                         std::string_view name);
+  /// Code that the device has accepted for the same group size and constants, or null.
+  const Variant::Code* code_like(const contract::Specialisation& specialisation) const;
   std::size_t room_for(Variant::Purpose purpose) const;
 
 private:

@@ -16,27 +16,32 @@ bool process_allows_deferring() {
          !is_limited(RLIMIT_FSIZE);
 }
 
-bool may_defer(Variant& variant, DeviceState& device, std::span<const Access> accesses,
-               std::size_t dynamic_local_bytes) {
+/// What a device refuses does not depend on the arrays' layout, so a `sibling` vouches for it.
+bool may_defer(Variant& variant, const Variant::Code* sibling, DeviceState& device,
+               std::span<const Access> accesses, std::size_t dynamic_local_bytes) {
   // A driver may find no room for larger variables.
   constexpr std::uint64_t most_private_bytes = 16 << 10;
-  if (!device.driver().takes_every_kernel() ||
-      variant.kernel.plan().private_bytes > most_private_bytes || variant.has_failed() ||
-      this_thread().recorder != nullptr || device.is_exposed(accesses))
+  if ((sibling == nullptr && !device.driver().takes_every_kernel()) ||
+      device.driver().forks_to_load() || variant.kernel.plan().private_bytes > most_private_bytes ||
+      variant.has_failed() || this_thread().recorder != nullptr || device.is_exposed(accesses))
     return false;
   if (!variant.is_requested(Urgency::needed) &&
       !(process_allows_deferring() && device.may_hold_back(accesses)))
     return false;
-  const std::optional<std::uint64_t> fixed = variant.most_local_bytes();
+  const std::optional<std::uint64_t> fixed =
+      sibling != nullptr ? sibling->local_bytes + contract::local_overhead_bytes
+                         : variant.most_local_bytes();
   return fixed && *fixed + dynamic_local_bytes <= device.info().local_memory_bytes;
 }
 
 } // namespace
 
-const Variant::Code* provide_code(Variant& variant, DeviceState& device,
+const Variant::Code* provide_code(Variant& variant, const VariantTable& table, DeviceState& device,
                                   std::span<const Access> accesses,
                                   std::size_t dynamic_local_bytes) {
-  if (!variant.load_stored() && may_defer(variant, device, accesses, dynamic_local_bytes) &&
+  if (!variant.load_stored() &&
+      may_defer(variant, table.code_like(variant.specialisation), device, accesses,
+                dynamic_local_bytes) &&
       variant.request(Urgency::needed))
     return nullptr;
   return &variant.build();

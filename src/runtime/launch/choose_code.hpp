@@ -9,7 +9,7 @@ namespace weft::detail {
 /// Gets code for a variant that has none. Returns null if the background is building it, and the
 /// launch may be queued meanwhile. That is so only where the compiler can have no error to raise
 /// but a fault of its own or of the system's, and no other code could miss the launch.
-const Variant::Code* provide_code(Variant& variant, DeviceState& device,
+const Variant::Code* provide_code(Variant& variant, const VariantTable& table, DeviceState& device,
                                   std::span<const Access> accesses,
                                   std::size_t dynamic_local_bytes);
 

@@ -70,7 +70,7 @@ public:
     const std::span accesses = thread_.closure.accesses();
     const std::size_t dynamic_bytes = group ? group->local_bytes : 0;
     const Variant::Code* code = base.code();
-    if (code == nullptr) code = provide_code(base, device_, accesses, dynamic_bytes);
+    if (code == nullptr) code = provide_code(base, table, device_, accesses, dynamic_bytes);
     if (code != nullptr && group) check_local_memory(code->local_bytes, dynamic_bytes);
 
     Command command = PreparedLaunch{
