@@ -118,6 +118,17 @@ TEST(ForceContinuations, ActsOnASharedJoinOnlyInAKernelThatIsCut) {
   EXPECT_FALSE(forces_continuations(nested("", "%mine")));
 }
 
+TEST(ForceContinuations, ActsOnABarrierThatAnIterationMaySkip) {
+  const auto loop = [](const std::string& inner) {
+    return "br label %loop \n loop: br i1 %ours, label %wait, label %on \n wait:" + barrier +
+           "br i1 " + inner +
+           ", label %some, label %all \n some: br label %all \n"
+           "all: br label %on \n on: br i1 %ours, label %loop, label %done \n done:";
+  };
+  EXPECT_TRUE(forces_continuations(loop("%mine")));
+  EXPECT_FALSE(forces_continuations(loop("%ours")));
+}
+
 TEST(ForceContinuations, ActsOnManyBarriersThatMayBeSkipped) {
   const auto skippable = [](int count) {
     std::ostringstream lines;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cassert>
 #include <limits>
 
 namespace conformance {
@@ -342,6 +343,35 @@ TEST(DriverFault, AValueFromLocalMemoryOutlivesABarrier) {
     out[me] = taken + shared[63 - me];
   });
   EXPECT_TRUE(holds(out, [](Index i) { return (i ^ 1) - 1; }));
+}
+
+TEST(DriverFault, EachItemKeepsItsOwnArrayAcrossABarrier) {
+  const Array<int> out = counting(66);
+  weft::launch(weft::Grid<1>{2, 33}, [=](weft::Item<1> item) {
+    const Index i = item.global_id(0);
+    const int own[4] = {out[i], 1, 2, 3};
+    item.barrier();
+    item.barrier();
+    assert(out.size() > 0 || out[i] != item.local_id());
+    out[i] += own[out.size() % 2];
+  });
+  EXPECT_TRUE(holds(out, [](Index i) { return 2 * i; }));
+}
+
+TEST(DriverFault, ItemsPartInALoopWhoseFirstIterationMaySkipABarrier) {
+  const Array<int> out = counting(64);
+  weft::launch(weft::Grid<1>{4, 16}, [=](weft::Item<1> item) {
+    const Index i = item.global_id(0);
+    Index count = 3;
+    if (item.group_id(0) % 4 == 0) goto test;
+  body:
+    item.barrier();
+    if (out[i] % 2 == 0) out[i] += 100;
+  test:
+    if (count-- > 1) goto body;
+    item.barrier();
+  });
+  EXPECT_TRUE(holds(out, [](Index i) { return i + (i % 2 != 0 ? 0 : i < 16 ? 200 : 300); }));
 }
 
 TEST(DriverFault, AnItemsAccessesToItsOwnArrayStayInOrder) {

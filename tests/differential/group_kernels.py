@@ -223,7 +223,7 @@ class Skipping(Grouped):
 
     sizes = (5, 14)
     element_types = ("u32",)
-    private_arrays = sorting = 0.0
+    private_arrays, sorting = 0.3, 0.0
 
     def value(self, kind: str, level: int = ITEM, depth: int | None = None) -> str:
         return super().value(kind, level, 0)

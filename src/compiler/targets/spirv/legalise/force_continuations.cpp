@@ -1,12 +1,14 @@
 #include "compiler/targets/spirv/legalise/force_continuations.hpp"
 
 #include "compiler/intrinsics.hpp"
+#include "compiler/targets/gpu_target.hpp"
 #include "compiler/targets/spirv/conventions.hpp"
 #include "compiler/targets/spirv/legalise/divergence.hpp"
 #include "compiler/targets/spirv/lower_groups.hpp"
 
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Dominators.h>
+#include <llvm/IR/InstIterator.h>
 
 namespace weft::detail::compiler::spirv {
 
@@ -43,11 +45,23 @@ bool follows_skippable_cut(const BasicBlock& block, const Blocks& cuts,
   });
 }
 
+bool has_skippable_barrier(const llvm::Loop& loop, const llvm::DominatorTree& dominators) {
+  llvm::SmallVector<BasicBlock*> latches;
+  loop.getLoopLatches(latches);
+  return llvm::any_of(loop.blocks(), [&](const BasicBlock* block) {
+    return has_barrier(block) && llvm::any_of(latches, [&](const BasicBlock* latch) {
+             return !dominators.dominates(block, latch);
+           });
+  });
+}
+
 bool needs_continuations(llvm::Function& entry) {
   const llvm::DominatorTree dominators(entry);
   bool is_plain = true;
+  bool diverges = false;
   Blocks uncut;
   for (const DivergentRegion& region : divergent_regions(entry, llvm::PostDominatorTree(entry))) {
+    diverges = true;
     const bool closed = is_closed(region, dominators);
     if (closed) uncut.insert_range(region.blocks);
     // PoCL copies what follows a shared join for each edge, and lets the first item choose.
@@ -62,7 +76,8 @@ bool needs_continuations(llvm::Function& entry) {
   for (const llvm::Loop* loop : loops.getLoopsInPreorder()) {
     if (uncut.contains(loop->getHeader())) continue;
     cuts.insert(loop->getHeader());
-    is_plain &= loop->getExitingBlock() != nullptr;
+    is_plain &= loop->getExitingBlock() != nullptr &&
+                !(diverges && has_skippable_barrier(*loop, dominators));
   }
   if (cuts.empty()) return false;
   return !is_plain || llvm::count_if(entry, [&](const BasicBlock& block) {
@@ -78,12 +93,20 @@ void add_unreached_loop(llvm::Function& entry) {
   const std::array loop{make_block(), make_block()};
   BasicBlock* done = make_block();
 
-  llvm::IRBuilder<> builder(&start);
+  // It lies first in private memory, so that its address is the whole array's.
+  llvm::IRBuilder<> builder(&start, start.begin());
+  const bool has_variables =
+      llvm::any_of(llvm::instructions(entry), llvm::IsaPred<llvm::AllocaInst>);
+  llvm::Value* variable = has_variables ? builder.CreateAlloca(builder.getInt32Ty()) : nullptr;
+  builder.SetInsertPoint(&start);
   llvm::Value* zero = call_intrinsic(builder, opaque_zero_call, builder.getInt32Ty());
   builder.CreateCondBr(builder.CreateIsNull(zero), kernel, loop[0]);
   for (const unsigned half : {0U, 1U}) {
     builder.SetInsertPoint(loop.at(half));
     call_intrinsic(builder, intrinsic::barrier, builder.getVoidTy());
+    if (variable != nullptr)
+      builder.CreateStore(
+          zero, builder.CreateAddrSpaceCast(variable, builder.getPtrTy(private_space)), true);
     builder.CreateCondBr(builder.CreateIsNull(BuiltIns().group_id(builder, half)), done,
                          loop.at(1 - half));
   }

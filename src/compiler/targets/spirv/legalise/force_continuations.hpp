@@ -12,7 +12,11 @@ namespace weft::detail::compiler::spirv {
 /// loops, and takes a block for uniform if any uniform branch leads there. So it may send all items
 /// down the first one's branch, or give them all the last one's value. A kernel keeps that method
 /// if its items part only inside plain `if`s, which no other path enters or ends with, and
-/// if only a few of its barriers and loops can be skipped.
+/// no iteration of a loop can then skip a barrier. Only a few of its barriers and loops may be
+/// skippable at all.
+///
+/// Continuations give each item its own private memory only if two parallel regions name it, and a
+/// pointer that is carried across a barrier does not count. So both halves of the loop write to it.
 void force_continuations(llvm::Function& entry);
 
 } // namespace weft::detail::compiler::spirv
