@@ -352,7 +352,7 @@ TEST(DriverFault, EachItemKeepsItsOwnArrayAcrossABarrier) {
     const int own[4] = {out[i], 1, 2, 3};
     item.barrier();
     item.barrier();
-    assert(out.size() > 0 || out[i] != item.local_id());
+    assert(!out.empty() || out[i] != item.local_id());
     out[i] += own[out.size() % 2];
   });
   EXPECT_TRUE(holds(out, [](Index i) { return 2 * i; }));
