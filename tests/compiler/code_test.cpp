@@ -45,6 +45,19 @@ TEST(GpuCode, AStreamingLoopGivesEachThreadSixteenBytes) {
   EXPECT_THAT(binary.code, Not(HasSubstr(".local")));
 }
 
+TEST(GpuCode, AShortIntegerIsNegatedInThirtyTwoBits) {
+  const Array<std::int16_t> a, b, c;
+  const auto body = [=](Index i) {
+    a[i] = static_cast<std::int16_t>(-a[i]);
+    b[i] = static_cast<std::int16_t>(std::abs(b[i]));
+    c[i] = static_cast<std::int16_t>(7 - c[i]);
+  };
+  const std::string code = compile(request_for<Index>(body, cuda())).code;
+  EXPECT_THAT(code, Not(ContainsRegex(R"((neg|abs|sub)\.s16)")));
+  for (const std::string operation : {"neg", "abs", "sub"})
+    EXPECT_THAT(code, HasSubstr(operation + ".s32 wide0"));
+}
+
 TEST(GpuCode, MisalignedArraysGetNoWideAccess) {
   contract::CompileRequest request = triad(cuda());
   for (contract::PointerFacts& facts : request.specialisation.pointers) facts.aligned = 0;

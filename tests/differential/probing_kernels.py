@@ -175,6 +175,8 @@ class Idioms(Short):
             lambda: f"u64(-u8(u64({wide()}) * 33 + {x()} & 1)) * {x()}",
             lambda: f"u64(i64(i32({wide()}))) << 31 >> 20",
             lambda: f"i{narrow[1:]}(0U - {x()}) < i16({x()})",
+            lambda: f"i16(0U - ({x()} << 15 | {x()} % 2)) < i16({x()})",
+            lambda: f"i16(std::abs(i16({x()} << 15 | {x()} % 2))) >> 3",
             lambda: f"std::popcount({x()})",
             lambda: f"__builtin_bswap16({x()})",
             lambda: f"std::rotl({x()}, 8)",

@@ -11,6 +11,7 @@
 #include "compiler/targets/cuda/pipeline_loads.hpp"
 #include "compiler/targets/cuda/stream_loads.hpp"
 #include "compiler/targets/cuda/threads.hpp"
+#include "compiler/targets/cuda/widen_negations.hpp"
 #include "compiler/targets/gpu_target.hpp"
 #include "compiler/targets/machine.hpp"
 
@@ -60,7 +61,11 @@ public:
   }
 
   std::string emit(llvm::Module& module, contract::Binary& /*binary*/) override {
-    return generate_code(machine(), module, llvm::CodeGenFileType::AssemblyFile);
+    return widen_negations(generate_code(machine(), module, llvm::CodeGenFileType::AssemblyFile));
+  }
+
+  std::string emit_assembly(llvm::Module& module, contract::Binary& binary) override {
+    return emit(module, binary);
   }
 
 private:
