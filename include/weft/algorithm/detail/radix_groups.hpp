@@ -54,7 +54,8 @@ template <class E, class Order> struct ChainedRadixPass : RadixTile<E, Order> {
       atomic_store(links[number * radix], link(whole_prefix, start + count));
       return static_cast<int>(start);
     };
-    this->template move_tile<int>(item, number * Tile::tile, announce, find_start);
+    this->template move_tile<int>(item, number * Tile::tile_in(item.group_size()), announce,
+                                  find_start);
   }
 
 private:
@@ -80,7 +81,9 @@ private:
 template <class Order, class E>
 void radix_sort_chained(const char* operation, const Stream& stream, const E& entries) {
   using Pass = ChainedRadixPass<E, Order>;
-  const Index tiles = ceil_div(entries.size(), Pass::tile);
+  const bool is_small = entries.size() < Index{Pass::tile} * stream.device().info().compute_units;
+  const Index tiles =
+      ceil_div(entries.size(), Pass::tile_in(is_small ? Pass::small_group_size : Pass::group_size));
   const auto table =
       Array<std::uint32_t, 2>::uninitialized(stream, {1 + Order::passes + tiles, radix});
   Pass job{{entries, entries.spare(stream), 0}, table};
@@ -97,8 +100,12 @@ void radix_sort_chained(const char* operation, const Stream& stream, const E& en
   weft::launch(stream, Grid<1>{ceil_div(entries.size(), part_length), radix}, count,
                {.name = operation});
   for (; job.pass < Order::passes; ++job.pass) {
-    weft::launch(stream, Grid<1>{tiles, Pass::group_size}, job,
-                 {.name = operation, .resident_groups = Pass::resident_groups});
+    // Each size is a constant where it is used, so that `weft precompile` finds it.
+    const LaunchOptions options{.name = operation, .resident_groups = Pass::resident_groups};
+    if (is_small)
+      weft::launch(stream, Grid<1>{tiles, Pass::small_group_size}, job, options);
+    else
+      weft::launch(stream, Grid<1>{tiles, Pass::group_size}, job, options);
     std::swap(job.from, job.to);
   }
   if (Order::passes % 2 == 1) entries.copy_from(stream, job.from);

@@ -20,6 +20,14 @@ template <class E, class Order> struct RadixTile {
   static constexpr int tile = group_size * depth;
   static constexpr int resident_groups = widest == 8 && !E::has_values ? 3 : 2;
 
+  /// A sort that could not give each multiprocessor a tile has small ones, in groups of this size.
+  /// A kernel is compiled for its group size, so that one also has far less code.
+  static constexpr int small_group_size = radix;
+  static constexpr int depth_in(Index items) {
+    return items == small_group_size ? depth / 2 : depth;
+  }
+  static constexpr int tile_in(Index items) { return static_cast<int>(items) * depth_in(items); }
+
   E from;
   E to;
   int pass;
@@ -31,25 +39,37 @@ template <class E, class Order> struct RadixTile {
                  const FindStart& find_start) const {
     const Subgroup sub = item.subgroup();
     const auto me = static_cast<int>(item.local_id());
-    const auto size = static_cast<int>(lesser(Index{tile}, from.size() - first));
+    const auto items = static_cast<int>(item.group_size());
+    const int held = depth_in(items);
+    const auto size = static_cast<int>(lesser(Index{tile_in(items)}, from.size() - first));
+    // Calls `visit(k, place_of(k), inside)` for each of an item's keys. A whole tile needs no test.
+    const auto each = [&](const auto& place_of, const auto& visit) {
+      if (size == tile && items == group_size) {
+#pragma unroll
+        for (int k = 0; k < held; ++k) visit(k, place_of(k), true);
+      } else {
+#pragma unroll
+        for (int k = 0; k < held; ++k) visit(k, place_of(k), place_of(k) < size);
+      }
+    };
     // A subgroup has a stretch of the tile, and its lanes take turns in it.
-    const auto source_of = [&](int k) { return (sub.id() * depth + k) * sub.size() + sub.lane(); };
+    const auto source_of = [&](int k) { return (sub.id() * held + k) * sub.size() + sub.lane(); };
     auto* counters = static_cast<int (*)[radix]>(
         weft_local_memory(sub.count() * sizeof(int[radix]), wide_load_bytes));
     auto* shifts = item.local<Offset, radix>();
-    void* stage = weft_local_memory(tile * widest, wide_load_bytes);
+    void* stage = weft_local_memory(tile_in(items) * widest, wide_load_bytes);
 
     // Padding ranks last, so it is never written and displaces nothing.
     K keys[depth];
     const K* in = from.keys.data() + first * from.keys.stride(0);
-    each(size, source_of, [&](int k, int source, bool inside) {
+    each(source_of, [&](int k, int source, bool inside) {
       keys[k] = inside ? in[source * from.keys.stride(0)] : Order::last_key;
     });
     int* own = counters[sub.id()];
     for (int digit = 0; digit < radix; digit += sub.size()) own[digit + sub.lane()] = 0;
     sub.barrier();
 #pragma unroll
-    for (const K& key : keys) atomic_add(own[Order::digit(key, pass)], 1);
+    for (int k = 0; k < held; ++k) atomic_add(own[Order::digit(keys[k], pass)], 1);
     item.barrier();
 
     int count = 0;
@@ -65,7 +85,7 @@ template <class E, class Order> struct RadixTile {
 
     int ranks[depth];
 #pragma unroll
-    for (int k = 0; k < depth; ++k) {
+    for (int k = 0; k < held; ++k) {
       const int digit = Order::digit(keys[k], pass);
       ranks[k] = sub.size() <= 32 ? rank_of<std::uint32_t>(sub, digit, own)
                                   : rank_of<std::uint64_t>(sub, digit, own);
@@ -73,15 +93,15 @@ template <class E, class Order> struct RadixTile {
     }
     Bits<V> values[stages_values ? depth : 1];
     if constexpr (stages_values)
-      each(size, source_of, [&](int k, int source, bool inside) {
+      each(source_of, [&](int k, int source, bool inside) {
         values[k] = inside ? Bits<V>(from.values[first + source]) : Bits<V>{};
       });
     if (me < radix) shifts[me] = find_start(count) - start;
     item.barrier();
 
-    const auto rank_at = [&](int k) { return k * group_size + me; };
+    const auto rank_at = [&](int k) { return k * items + me; };
     Offset places[depth];
-    each(size, rank_at, [&](int k, int rank, bool inside) {
+    each(rank_at, [&](int k, int rank, bool inside) {
       const K key = *static_cast<Bits<K>*>(stage)[rank];
       places[k] = shifts[Order::digit(key, pass)] + rank;
       if (inside) to.keys[places[k]] = key;
@@ -90,13 +110,13 @@ template <class E, class Order> struct RadixTile {
     if constexpr (stages_values) {
       item.barrier();
 #pragma unroll
-      for (int k = 0; k < depth; ++k) static_cast<Bits<V>*>(stage)[ranks[k]] = values[k];
+      for (int k = 0; k < held; ++k) static_cast<Bits<V>*>(stage)[ranks[k]] = values[k];
       item.barrier();
-      each(size, rank_at, [&](int k, int rank, bool inside) {
+      each(rank_at, [&](int k, int rank, bool inside) {
         if (inside) store(to.values[places[k]], *static_cast<Bits<V>*>(stage)[rank]);
       });
     } else if constexpr (E::has_values) {
-      each(size, source_of, [&](int k, int source, bool inside) {
+      each(source_of, [&](int k, int source, bool inside) {
         if (inside)
           to.take_value(shifts[Order::digit(keys[k], pass)] + ranks[k], from, first + source);
       });
@@ -104,18 +124,6 @@ template <class E, class Order> struct RadixTile {
   }
 
 private:
-  /// Calls `visit(k, place_of(k), inside)` for each of an item's keys. A whole tile needs no test.
-  template <class PlaceOf, class Visit>
-  static void each(int size, const PlaceOf& place_of, const Visit& visit) {
-    if (size == tile) {
-#pragma unroll
-      for (int k = 0; k < depth; ++k) visit(k, place_of(k), true);
-    } else {
-#pragma unroll
-      for (int k = 0; k < depth; ++k) visit(k, place_of(k), place_of(k) < size);
-    }
-  }
-
   /// Hands out the next places of each lane's digit, in lane order. `Mask` has a bit for each lane.
   template <class Mask> static int rank_of(Subgroup sub, int digit, int* next) {
     const auto peers = static_cast<Mask>(sub.match<radix_bits>(digit));
