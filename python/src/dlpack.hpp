@@ -31,18 +31,6 @@ struct Versioned {
   Tensor tensor;
 };
 
-enum DeviceType : std::uint8_t {
-  cpu = 1,
-  cuda = 2,
-  cuda_host = 3,
-  opencl = 4,
-  vulkan = 7,
-  rocm = 10,
-  rocm_host = 11,
-  other = 12,
-  cuda_managed = 13
-};
-
 inline nanobind::dlpack::dtype dtype_of(dynamic::Type type) {
   using Code = nanobind::dlpack::dtype_code;
   constexpr std::array by_kind{Code::Bool, Code::Int, Code::UInt, Code::Float, Code::Complex};

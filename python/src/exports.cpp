@@ -84,7 +84,7 @@ nb::object export_tensor(const Array& source, std::optional<std::intptr_t> strea
                          std::optional<bool> copies) {
   const Device home = source.view.device();
   const bool moves = dl_device && *dl_device != place_of(source);
-  if (moves && dl_device->first != dlpack::cpu)
+  if (moves && dl_device->first != static_cast<int>(contract::DlpackDevice::cpu))
     refuse(concat("__dlpack__ can move an array from ", home.id(), " only to the CPU."));
   if (moves && copies == false)
     refuse(concat("an array on ", home.id(), " cannot reach the CPU with copy=False."));

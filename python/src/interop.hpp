@@ -1,32 +1,11 @@
-/// What other Python libraries know of each back end.
+/// Devices, as other Python libraries name them.
 #pragma once
 
-#include "dlpack.hpp"
-
-#include <weft/device.hpp>
-
-#include <optional>
+#include "contract/interop.hpp"
 
 namespace weft::detail::python {
 
-struct Interop {
-  std::string_view backend;
-  /// What DLPack calls its devices.
-  dlpack::DeviceType type;
-  /// Other kinds of memory in DLPack that its devices can use as their own.
-  std::array<std::optional<dlpack::DeviceType>, 2> also_reaches{};
-  /// Whether other libraries can take its streams and its memory. The rest needs that.
-  bool shares_streams = false;
-  /// The number that stands for its default stream in DLPack.
-  std::intptr_t default_stream = 0;
-  bool has_cuda_interface = false;
-  /// The names that the vendor's library may have been loaded by.
-  std::array<const char*, 4> libraries{};
-  /// Its function that waits for every stream of the current context.
-  const char* synchronize = nullptr;
-};
-
-const Interop& interop_of(Device device);
+using contract::Interop;
 
 Device host_device();
 

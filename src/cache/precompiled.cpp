@@ -93,8 +93,7 @@ const std::vector<Profile>& profiles() {
 std::vector<TargetSpec> targets_named(std::string_view name) {
   std::vector<TargetSpec> found;
   for (const Profile& profile : profiles())
-    if (profile.name == name || (name == "cpu" && profile.spec.backend == name))
-      found.push_back(profile.spec);
+    if (profile.name == name || profile.spec.backend == name) found.push_back(profile.spec);
   return found;
 }
 

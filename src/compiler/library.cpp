@@ -1,4 +1,5 @@
 /// The compiler library's one export, and what keeps LLVM from ending the user's process.
+#include "compiler/fusion/compose.hpp"
 #include "compiler/named_passes.hpp"
 #include "compiler/pipeline.hpp"
 #include "compiler/refusal.hpp"
@@ -254,7 +255,8 @@ void serve(const char* request, std::size_t size, void (*reply)(void*, const cha
 extern "C" [[gnu::visibility("default")]] const contract::CompilerInterface weft_compiler{
     contract::interface_version, serve<contract::AnalysisRequest, contract::Analysis, analyse>,
     serve<contract::CompileRequest, contract::Binary, compile>,
-    serve<contract::PassRequest, contract::Binary, run_passes>};
+    serve<contract::PassRequest, contract::Binary, run_passes>,
+    serve<contract::CompositionRequest, contract::Analysis, compose>};
 
 } // namespace weft::detail::compiler
 

@@ -27,9 +27,12 @@ void LoadedModule::keep_errors(const llvm::DiagnosticInfo* diagnostic, void* loa
   diagnostic->print(printer);
 }
 
-LoadedModule::LoadedModule(llvm::StringRef bitcode) {
+LoadedModule::LoadedModule() : module_(std::make_unique<llvm::Module>("kernel", context_)) {
   context_.setDiagnosticHandlerCallBack(keep_errors, this);
   context_.setDiscardValueNames(true); // They would grow with each inlining.
+}
+
+LoadedModule::LoadedModule(llvm::StringRef bitcode) : LoadedModule() {
   auto parsed = llvm::parseBitcodeFile({bitcode, "kernel"}, context_);
   if (!parsed) throw std::runtime_error(llvm::toString(parsed.takeError()));
   module_ = std::move(*parsed);

@@ -17,6 +17,8 @@ public:
   static constexpr struct FromUser {
   } from_user{};
 
+  /// An empty one.
+  LoadedModule();
   explicit LoadedModule(llvm::StringRef bitcode);
   /// Takes text too, and throws `Refusal` for what is not valid IR.
   LoadedModule(const std::string& ir, FromUser /*tag*/);

@@ -34,6 +34,7 @@
 #include "compiler/passes/plan/lower_failures.hpp"
 #include "compiler/passes/plan/lower_prints.hpp"
 #include "compiler/passes/plan/make_plan.hpp"
+#include "compiler/passes/plan/summarise_indices.hpp"
 #include "compiler/passes/plan/unroll_short_loops.hpp"
 #include "compiler/passes/specialise/apply_facts.hpp"
 #include "compiler/passes/specialise/bind_arguments.hpp"
@@ -172,7 +173,7 @@ std::map<llvm::StringRef, Pass> all_passes() {
       mark_independent_loops, mark_indices, mark_slices, offer_vector_variants, order_zeros,
       resolve_pointers, return_on_abandon, settle_signs, split_long_blocks, keep_maths_out_of_line,
       allow_dependent_launch, stream_loads, stream_stores, strip_host_code, reveal_pointers,
-      translate_neon, translate_x86, unroll_short_loops, make_reducible>();
+      translate_neon, translate_x86, unroll_short_loops, make_reducible, lower_visits>();
   passes["link_units"] = [](Bench& b) { link_units(b.module(), b.context.analysis); };
   passes["check_legality"] = [](Bench& b) {
     if (const auto problems = check_legality(b.function()); !problems.empty())
@@ -187,6 +188,10 @@ std::map<llvm::StringRef, Pass> all_passes() {
   };
   passes["make_plan"] = [](Bench& b) {
     make_plan(b.body(), b.analysis().description, b.analysis().plan);
+  };
+  passes["find_traversal"] = [](Bench& b) { find_traversal(b.body(), b.analysis().plan); };
+  passes["summarise_indices"] = [](Bench& b) {
+    summarise_indices(b.body(), b.analysis().description, b.analysis().plan);
   };
   passes["check_indices"] = [](Bench& b) {
     check_indices(b.body(), b.analysis().description, b.analysis().plan.sites);

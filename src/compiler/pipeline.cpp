@@ -29,6 +29,7 @@
 #include "compiler/passes/plan/lower_failures.hpp"
 #include "compiler/passes/plan/lower_prints.hpp"
 #include "compiler/passes/plan/make_plan.hpp"
+#include "compiler/passes/plan/summarise_indices.hpp"
 #include "compiler/passes/plan/unroll_short_loops.hpp"
 #include "compiler/passes/specialise/apply_facts.hpp"
 #include "compiler/passes/specialise/bind_arguments.hpp"
@@ -92,6 +93,7 @@ contract::Analysis analyse(const contract::AnalysisRequest& request) {
 
   contract::Analysis analysis;
   analysis.plan.axes = static_cast<std::uint8_t>(body.arg_size() - 1);
+  run<find_traversal>(body, analysis.plan);
   run<lower_prints>(body, analysis.plan.sites);
   const std::map<std::uint32_t, Problem> uncopied = run<extend_closure>(body, request, analysis);
   if (!analysis.plan.objects.empty()) optimiser.run(body, "early-cse,adce");
@@ -102,6 +104,7 @@ contract::Analysis analyse(const contract::AnalysisRequest& request) {
   analysis.plan.private_bytes = private_bytes(body);
   run<find_scalars>(body, analysis.description, analysis.plan);
   run<make_plan>(body, analysis.description, analysis.plan);
+  run<summarise_indices>(body, analysis.description, analysis.plan);
   for (contract::PointerUse& use : analysis.plan.uses)
     if (uncopied.contains(use.pointer)) use.refusal = Refusal(uncopied.at(use.pointer)).what();
   if (request.checks == contract::Checks::all)
@@ -124,6 +127,7 @@ contract::Binary compile(const contract::CompileRequest& request) {
   target->check(loaded.body());
   SourceDescriber source(loaded.body(), request, target->debug_support());
   loaded.retarget(target->machine());
+  run<lower_visits>(loaded.body());
   run<lower_contraction>(loaded.body(), target->has_fma());
   contract::Binary binary{.reports = !calls_of(loaded.module(), intrinsic::report).empty()};
   run<fix_scalars>(loaded.body(), request.specialisation.values);

@@ -47,7 +47,9 @@ public:
   /// Returns `Binary::code`, and fills in what else only the last step knows.
   virtual std::string emit(llvm::Module& module, contract::Binary& binary) = 0;
   /// The same, for people to read.
-  virtual std::string emit_assembly(llvm::Module& module, contract::Binary& binary);
+  virtual std::string emit_assembly(llvm::Module& module, contract::Binary& binary) {
+    return emit(module, binary);
+  }
 };
 
 /// Refuses a back end or an architecture that it does not know.

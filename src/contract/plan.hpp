@@ -6,6 +6,7 @@
 #pragma once
 
 #include "contract/checks.hpp"
+#include "contract/footprint.hpp"
 #include "contract/record.hpp"
 
 namespace weft::detail::contract {
@@ -46,10 +47,11 @@ struct PointerUse {
   std::string
       place; ///< Where it is first followed: "in f() at a.hpp:3, called from the kernel at ...".
   std::string refusal; ///< Why a launch cannot copy its object from the host, if that is known.
+  Footprint footprint{};
 
   auto fields() {
     return std::tie(pointer, read, written, atomic, followed, always_followed, leaves_view, place,
-                    refusal);
+                    refusal, footprint);
   }
 };
 
@@ -122,11 +124,15 @@ struct Plan {
   std::uint8_t axes = 0; ///< Of a loop. A grid has 0.
   bool has_loops = false;
   std::uint64_t private_bytes = 0; ///< An item's variables that are not in registers.
+  std::uint32_t traversal = none;  ///< Where the closure has a `Traversal`.
+  std::uint32_t instructions = 0;
+  bool is_ordered = false; ///< It has an atomic, a fence or a volatile access.
 
   std::uint32_t variables_offset() const { return (own_size + 7) / 8 * 8; }
   auto fields() {
     return std::tie(own_size, variables, objects, argument_size, gathers, uses, untraced,
-                    writes_untraced, sites, watches, scalars, axes, has_loops, private_bytes);
+                    writes_untraced, sites, watches, scalars, axes, has_loops, private_bytes,
+                    traversal, instructions, is_ordered);
   }
 };
 

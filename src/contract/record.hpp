@@ -8,7 +8,11 @@
 namespace weft::detail::contract {
 
 /// Raised whenever a record, an intrinsic, a compiler message or the layout of a view changes.
-inline constexpr std::uint32_t version = 1;
+inline constexpr std::uint32_t version = 2;
+/// Version 1 only lacks `weft_traversal` and `weft_visit`.
+constexpr bool can_read(std::uint32_t stored_version) {
+  return 1 <= stored_version && stored_version <= version;
+}
 
 /// The ELF section that holds a program's records, each aligned to 8 bytes.
 inline constexpr std::string_view record_section = "weft_kernels";

@@ -267,13 +267,14 @@ using CompilerCall = void (*)(const char* request, std::size_t size,
                               void* context);
 
 /// Raised whenever a request or an answer changes.
-inline constexpr std::uint32_t interface_version = 2;
+inline constexpr std::uint32_t interface_version = 3;
 
 struct CompilerInterface {
   std::uint32_t version;
   CompilerCall analyse;    ///< `AnalysisRequest` to `Analysis`.
   CompilerCall compile;    ///< `CompileRequest` to `Binary`.
   CompilerCall run_passes; ///< `PassRequest` to `Binary`.
+  CompilerCall compose;    ///< `CompositionRequest` to `Analysis`.
 };
 
 } // namespace weft::detail::contract

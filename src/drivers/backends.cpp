@@ -28,17 +28,17 @@ Discovery discover_with_llvm(std::string_view backend, Discovery (*discover)()) 
 }
 
 constexpr std::array all{
-    Backend{"cuda", once<+[] { return discover_safely("cuda", cuda::discover, false); }>},
-    Backend{"hip", once<+[] {
+    Backend{cuda::interop, once<+[] { return discover_safely("cuda", cuda::discover, false); }>},
+    Backend{hip::interop, once<+[] {
               return discover_safely("hip", hip::discover, hip::loaded_library() == nullptr);
             }>},
-    Backend{.name = "opencl",
+    Backend{.interop = opencl::interop,
             .discover = once<+[] { return discover_with_llvm("opencl", opencl::discover); }>,
             .is_slow_to_ask = true},
-    Backend{.name = "vulkan",
+    Backend{.interop = vulkan::interop,
             .discover = once<+[] { return discover_with_llvm("vulkan", vulkan::discover); }>,
             .is_slow_to_ask = true},
-    Backend{.name = "cpu", .discover = once<cpu::discover>, .is_host = true},
+    Backend{.interop = cpu::interop, .discover = once<cpu::discover>, .is_host = true},
 };
 
 } // namespace
@@ -46,3 +46,9 @@ constexpr std::array all{
 std::span<const Backend> backends() { return all; }
 
 } // namespace weft::detail::driver
+
+std::span<const weft::detail::contract::Interop* const> weft::detail::interops() {
+  static constexpr auto each = std::apply(
+      [](const auto&... backend) { return std::array{&backend.interop...}; }, driver::all);
+  return each;
+}

@@ -7,6 +7,7 @@
 /// and during exit.
 #pragma once
 
+#include "contract/interop.hpp"
 #include "contract/request.hpp"
 
 #include <weft/device.hpp>
@@ -75,6 +76,8 @@ using Arguments = std::span<const std::byte>;
 struct GroupShape {
   std::array<std::uint32_t, 3> size{1, 1, 1};
   std::size_t local_bytes = 0; ///< Dynamic local memory.
+
+  bool operator==(const GroupShape&) const = default;
 };
 
 /// A point on one queue's timeline. Tickets increase, not always by one, and 0 is always done.
@@ -110,7 +113,15 @@ struct LaunchUsage {
 };
 
 /// Work that a queue takes whole. It may be destroyed while a launch of it is queued.
-class Graph : public Resource {};
+class Graph : public Resource {
+public:
+  /// For a changeable one: gives its launch `number`, of `kernel`, other arguments from the graph's
+  /// next launch on. `group` is null for a loop. False if it cannot.
+  virtual bool change_launch(std::size_t /*number*/, const Kernel& /*kernel*/,
+                             Arguments /*arguments*/, const GroupShape* /*group*/) {
+    return false;
+  }
+};
 
 /// The most bytes in one `Queue::write`.
 inline constexpr std::size_t max_write_bytes = std::size_t{64} << 10;
@@ -225,8 +236,6 @@ public:
     std::string code_identity{};
     /// Whether its target refuses no kernel that the analysis has accepted.
     bool takes_every_kernel = false;
-    /// Whether `load` may start a compiler with `fork`, which first waits for held-back work.
-    bool forks_to_load = false;
   };
 
   explicit Device(Description description) : description_(std::move(description)) {}
@@ -236,7 +245,6 @@ public:
   const contract::TargetSpec& target() const { return description_.target; }
   const std::string& code_identity() const { return description_.code_identity; }
   bool takes_every_kernel() const { return description_.takes_every_kernel; }
-  bool forks_to_load() const { return description_.forks_to_load; }
 
   /// A library in this process beside which its driver cannot compile, or nothing.
   std::string clashes_with;
@@ -273,6 +281,9 @@ public:
 
   /// Null if the back end has no graphs.
   virtual std::unique_ptr<GraphBuilder> begin_graph(std::size_t /*lanes*/) { return nullptr; }
+  virtual bool has_changeable_graphs() const { return false; }
+  /// One lane, for launches alone. See `Graph::change_launch`.
+  virtual std::unique_ptr<GraphBuilder> begin_changeable_graph() { return nullptr; }
   /// Whether `Queue::copy` here takes places on `other` too. It prepares the way for that.
   virtual bool connect_to(Device& /*other*/) { return false; }
 
@@ -287,12 +298,13 @@ struct Discovery {
 };
 
 struct Backend {
-  std::string_view name;
+  const contract::Interop& interop;
   /// Opens the vendor's library on the first call, from any thread. The answer is never destroyed.
   /// Throws only `UsageError`, for a bad value in one of Weft's environment variables.
   const Discovery& (*discover)();
   bool is_host = false;        ///< It has one device, whose name has no number.
   bool is_slow_to_ask = false; ///< It loads every driver that is installed, software ones too.
+  std::string_view name = interop.backend;
 };
 
 /// Every back end, best first, with "cpu" last. Listing them opens nothing.

@@ -17,9 +17,10 @@ StoredCode StoredCode::at(const void* start, const void* const* addresses) {
 }
 
 void StoredCode::check(const std::array<char, 8>& magic) const {
-  if (header.magic == magic && header.version != contract::version)
+  if (header.magic == magic && !contract::can_read(header.version))
     throw Unreadable(concat("was built by an incompatible Weft: its format is version ",
-                            header.version, ", and this one reads version ", contract::version));
+                            header.version, ", and this one reads up to version ",
+                            contract::version));
   if (header.magic != magic || cache::hash_of(bytes) != header.hash)
     throw Unreadable("has a damaged kernel");
 }
@@ -31,7 +32,7 @@ bool StoredCode::may_export(std::string_view name) const {
     return value;
   };
   const std::size_t words = bytes.size() / sizeof(std::uint64_t);
-  return header.version == contract::version && words > 0 && word(0) < words &&
+  return contract::can_read(header.version) && words > 0 && word(0) < words &&
          std::ranges::binary_search(std::views::iota(std::size_t{1}, 1 + word(0)),
                                     contract::name_hash(name), {}, word);
 }

@@ -1,5 +1,6 @@
 #include "mpi/nccl_api.hpp"
 
+#include "contract/interop.hpp"
 #include "mpi/group.hpp"
 
 #include <dlfcn.h>
@@ -10,14 +11,7 @@
 namespace weft::mpi::detail::nccl {
 namespace {
 
-struct Vendor {
-  std::string_view backend;
-  std::string_view name;
-  const char* file;
-};
-
-constexpr std::array vendors{Vendor{"cuda", "nccl", "libnccl.so.2"},
-                             Vendor{"hip", "rccl", "librccl.so.1"}};
+using Vendor = weft::detail::contract::Interop::Collectives;
 
 /// 2.12. Messages came with 2.7, and could be recorded in a graph from 2.9.
 constexpr int oldest_version = 21'200;
@@ -50,8 +44,8 @@ Api open(const Vendor& vendor) {
 } // namespace
 
 const Api& api_for(Device device) {
-  const auto* vendor = std::ranges::find(vendors, device.info().backend, &Vendor::backend);
-  if (vendor == vendors.end()) refuse(device.id(), " has neither NCCL nor RCCL.");
+  const Vendor* vendor = &weft::detail::interop_of(device).collectives;
+  if (vendor->file == nullptr) refuse(device.id(), " has neither NCCL nor RCCL.");
   static std::mutex mutex;
   static auto& opened = *new std::map<const Vendor*, Api>;
   const std::scoped_lock lock(mutex);

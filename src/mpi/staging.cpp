@@ -1,5 +1,6 @@
 #include "mpi/staging.hpp"
 
+#include "contract/interop.hpp"
 #include "mpi/device_memory.hpp"
 #include "mpi/group.hpp"
 #include "support/setting.hpp"
@@ -9,15 +10,16 @@
 namespace weft::mpi::detail {
 
 bool takes_memory_of(Device device) {
-  // The back ends whose memory an MPI can be built for, and whether this one was.
-  static const std::array<std::pair<std::string_view, bool>, 2> aware{
-      {{"cuda", mpi_reports_cuda()}, {"hip", mpi_reports_hip()}}};
   const std::string_view chosen = weft::detail::setting("WEFT_MPI_DEVICE_MEMORY");
   if (!chosen.empty() && chosen != "0" && chosen != "1")
     refuse("WEFT_MPI_DEVICE_MEMORY is \"", chosen, "\", but takes 0 or 1.");
-  for (const auto& [backend, is_aware] : aware)
-    if (backend == device.info().backend) return chosen.empty() ? is_aware : chosen == "1";
-  return device.info().kind == DeviceKind::cpu;
+  using weft::detail::contract::MpiExtension;
+  const MpiExtension extension = weft::detail::interop_of(device).mpi_extension;
+  if (extension == MpiExtension::none) return device.info().kind == DeviceKind::cpu;
+  static const bool reads_cuda = mpi_reports_cuda();
+  static const bool reads_rocm = mpi_reports_hip();
+  if (!chosen.empty()) return chosen == "1";
+  return extension == MpiExtension::cuda ? reads_cuda : reads_rocm;
 }
 
 std::shared_ptr<Buffer> Staging::take(const Stream& stream, Index bytes, Memory kind,

@@ -16,4 +16,15 @@ std::vector<std::filesystem::path> loaded_objects() {
   return paths;
 }
 
+std::uint64_t objects_ever_loaded() {
+  std::uint64_t count = 0;
+  dl_iterate_phdr(
+      [](dl_phdr_info* object, std::size_t /*size*/, void* found) {
+        *static_cast<std::uint64_t*>(found) = object->dlpi_adds;
+        return 1;
+      },
+      &count);
+  return count;
+}
+
 } // namespace weft::detail

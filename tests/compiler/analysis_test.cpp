@@ -66,6 +66,67 @@ TEST(Plan, TellsReadsFromWrites) {
             "a:w b:r");
 }
 
+/// The first use's, such as "4i+c16*8 [0,4) overwritten", where c16 is the capture at offset 16.
+std::string footprint_of(const std::string& statements) {
+  const contract::Footprint footprint = plan_of(R"(
+      %at_n = getelementptr i8, ptr %closure, i64 16
+      %n = load i32, ptr %at_n
+      %narrow = trunc i64 %i to i32
+    )" + statements)
+                                            .uses.front()
+                                            .footprint;
+  if (!footprint.is_known) return "unknown";
+  std::string text;
+  for (const auto& [polynomial, suffix] :
+       {std::pair{footprint.steps[0], "i"}, {footprint.origin, ""}})
+    for (const contract::Monomial& term : polynomial) {
+      text += (text.empty() ? "" : " + ") + std::to_string(term.coefficient);
+      for (const contract::Factor& factor : term.factors)
+        text += "*c" + std::to_string(factor.offset);
+      text += suffix;
+    }
+  return text + " [" + std::to_string(footprint.low) + ", " + std::to_string(footprint.high) + ")" +
+         (footprint.is_overwritten ? " overwritten" : "") +
+         (footprint.assumes_narrow ? " narrow" : "");
+}
+
+/// Stores to `a[%k]`, which `index` computes.
+std::string footprint_of_store(const std::string& type, const std::string& index) {
+  return footprint_of(index + "\n%p = getelementptr i32, ptr %a, " + type +
+                      " %k\n store i32 1, ptr %p");
+}
+
+TEST(Footprint, IsAffineInTheIndexAndTheCaptures) {
+  EXPECT_EQ(footprint_of_store("i64", "%k = sub i64 3, %i"), "-4i [12, 16) overwritten");
+  EXPECT_EQ(footprint_of_store("i32", "%m = mul nsw i32 %narrow, %n\n %k = add nsw i32 %m, %n"),
+            "4*c16i + 4*c16 [0, 4) overwritten narrow");
+  EXPECT_EQ(footprint_of_store("i64", "%k = mul i64 %i, %i"), "unknown");
+  EXPECT_EQ(footprint_of_store("i64", "%k = lshr i64 %i, 1"), "unknown");
+}
+
+TEST(Footprint, DoesNotFollowNarrowArithmeticThatMayWrap) {
+  EXPECT_EQ(footprint_of_store("i32", "%k = add i32 %narrow, %n"), "unknown");
+  EXPECT_EQ(footprint_of_store("i64", "%m = add nsw i32 %narrow, %n\n %k = zext i32 %m to i64"),
+            "unknown");
+  EXPECT_EQ(footprint_of_store("i16", "%k = trunc i64 %i to i16"), "unknown");
+}
+
+TEST(Footprint, IsOverwrittenOnlyIfEveryIndexWritesAllOfIt) {
+  const std::string cell =
+      "%p = getelementptr [3 x i32], ptr %a, i64 %i\n %q = getelementptr i8, ptr %p, i64 8\n";
+  EXPECT_EQ(footprint_of(cell + "store i64 1, ptr %p\n store i32 1, ptr %q"),
+            "12i [0, 12) overwritten");
+  EXPECT_EQ(footprint_of(cell + "store i32 1, ptr %p\n store i32 1, ptr %q"), "12i [0, 12)");
+  EXPECT_EQ(footprint_of(cell + "%x = load i32, ptr %q\n store i32 %x, ptr %p"), "12i [0, 12)");
+  EXPECT_EQ(footprint_of(cell + R"(%odd = trunc i64 %i to i1
+      br i1 %odd, label %write, label %end
+    write:
+      store i32 1, ptr %p
+      br label %end
+    end:)"),
+            "12i [0, 4)");
+}
+
 TEST(Plan, FollowsBothSidesOfAChoice) {
   EXPECT_EQ(uses_of(plan_of(R"(
       %odd = trunc i64 %i to i1

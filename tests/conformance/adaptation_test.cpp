@@ -156,21 +156,6 @@ TEST(Adaptation, ThreadsWithDifferentValuesEachGetTheirOwn) {
   });
 }
 
-/// A new process's standard error is a file.
-off_t log_length() { return lseek(STDERR_FILENO, 0, SEEK_END); }
-
-/// Repeats `step` until the log grows, and then while that code comes into use. Returns how
-/// often.
-Index repeat_until_compiled(const std::function<void()>& step, off_t logged = log_length()) {
-  Index steps = 0;
-  for (; log_length() == logged; ++steps) step();
-  for (int more = 0; more < 200; ++more, ++steps) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
-    step();
-  }
-  return steps;
-}
-
 TEST(Adaptation, ALaunchWithANewLayoutReturnsBeforeItsCodeIsCompiled) {
   const auto scenario = [] {
     const Array<int> x = counting(1000), y(x.size());
@@ -186,8 +171,7 @@ TEST(Adaptation, ALaunchWithANewLayoutReturnsBeforeItsCodeIsCompiled) {
     funlockfile(stderr);
     EXPECT_TRUE(holds(y, [](Index i) { return 2 * i; }));
   };
-  const std::string backend = weft::default_device().info().backend;
-  const bool compiles_at_once = backend == "opencl" || backend == "hip";
+  const bool compiles_at_once = weft::default_device().info().backend == "hip";
   expect_variants(compiles_at_once ? "ms\nreturned\n$"
                                    : "returned\nweft: compiled kernel \"add\".*",
                   scenario, "1");
@@ -202,7 +186,7 @@ TEST(Adaptation, AKernelThatRunsForLongEarnsAVariantInTheBackground) {
       weft::synchronize();
     };
     step();
-    const Index steps = 1 + repeat_until_compiled(step);
+    const Index steps = 1 + repeat_until_logged(step);
     EXPECT_TRUE(holds(x, [&](Index i) { return steps * (i / 16); }));
   };
   expect_variants(specialised("earner"), scenario, "1");
@@ -255,7 +239,7 @@ TEST(Adaptation, AGraphGoesOnWhileItsBetterCodeIsCompiled) {
     stream.synchronize();
     const off_t logged = log_length();
     const weft::Graph graph = weft::capture(stream, [&] { add(2); });
-    const Index steps = repeat_until_compiled(
+    const Index steps = repeat_until_logged(
         [&] {
           graph.launch(stream);
           stream.synchronize();

@@ -108,6 +108,18 @@ void in_new_process(const std::function<void()>& scenario, const char* error_out
   EXPECT_EXIT(run_and_exit(scenario), testing::ExitedWithCode(0), error_output);
 }
 
+Index log_length() { return lseek(STDERR_FILENO, 0, SEEK_END); }
+
+Index repeat_until_logged(const std::function<void()>& step, Index logged) {
+  Index steps = 0;
+  for (; log_length() == logged; ++steps) step();
+  for (int more = 0; more < 200; ++more, ++steps) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    step();
+  }
+  return steps;
+}
+
 std::string output_of(const std::function<void()>& action) {
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::tmpfile(), std::fclose);
   if (!file) throw std::system_error(errno, std::generic_category(), "tmpfile");

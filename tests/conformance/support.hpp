@@ -168,6 +168,12 @@ void on_threads(int count, const std::function<void(int)>& work);
 /// the process to exit cleanly, with `error_output` (a regular expression) on its standard error.
 void in_new_process(const std::function<void()>& scenario, const char* error_output = "");
 
+/// Of a new process's standard error, which is a file.
+Index log_length();
+/// Repeats `step` until that log grows, and then while the new code comes into use. Returns how
+/// often.
+Index repeat_until_logged(const std::function<void()>& step, Index logged = log_length());
+
 /// What `action` writes to the standard output.
 std::string output_of(const std::function<void()>& action);
 

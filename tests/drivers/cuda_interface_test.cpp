@@ -17,6 +17,10 @@ template <> struct Plain<CUevent> : Plain<cuda_like::EventHandle> {};
 template <> struct Plain<CUfunction> : Plain<cuda_like::FunctionHandle> {};
 template <> struct Plain<CUgraph> : Plain<cuda_like::GraphHandle> {};
 template <> struct Plain<CUgraphExec> : Plain<cuda_like::ExecutableHandle> {};
+template <> struct Plain<CUgraphNode> : Plain<cuda_like::NodeHandle> {};
+template <> struct Plain<const CUgraphNode> : Plain<const cuda_like::NodeHandle> {};
+template <> struct Plain<const CUgraphEdgeData> : Plain<const void> {};
+template <> struct Plain<const CUDA_KERNEL_NODE_PARAMS> : Plain<const cuda_like::KernelNode> {};
 template <> struct Plain<const CUlaunchConfig> : Plain<const cuda_like::LaunchConfig> {};
 template <> struct Plain<CUlinkState> : Plain<cuda_like::LinkHandle> {};
 template <> struct Plain<CUmodule> : Plain<cuda_like::ModuleHandle> {};
@@ -57,6 +61,7 @@ TEST(CudaInterface, SignaturesMatchTheHeader) {
   EXPECT_TRUE((alike<decltype(Api::name), decltype(&(cuda_symbol))>)) << #cuda_symbol;             \
   EXPECT_STREQ(WEFT_TEXT(cuda_symbol), #cuda_symbol);
   WEFT_CUDA_LIKE_ENTRY_POINTS(WEFT_COMPARE)
+  WEFT_CUDA_LIKE_CHANGE_POINTS(WEFT_COMPARE)
 }
 
 TEST(CudaInterface, ConstantsMatchTheHeader) {
@@ -111,6 +116,10 @@ TEST(CudaInterface, ConstantsMatchTheHeader) {
   WEFT_SAME(offsetof(LaunchConfig, stream), offsetof(CUlaunchConfig, hStream));
   WEFT_SAME(offsetof(LaunchConfig, attributes), offsetof(CUlaunchConfig, attrs));
   WEFT_SAME(offsetof(LaunchConfig, attribute_count), offsetof(CUlaunchConfig, numAttrs));
+  WEFT_SAME(sizeof(KernelNode), sizeof(CUDA_KERNEL_NODE_PARAMS));
+  WEFT_SAME(offsetof(KernelNode, block), offsetof(CUDA_KERNEL_NODE_PARAMS, blockDimX));
+  WEFT_SAME(offsetof(KernelNode, shared_bytes), offsetof(CUDA_KERNEL_NODE_PARAMS, sharedMemBytes));
+  WEFT_SAME(offsetof(KernelNode, parameters), offsetof(CUDA_KERNEL_NODE_PARAMS, kernelParams));
   WEFT_SAME(per_thread_stream, reinterpret_cast<std::uintptr_t>(CU_STREAM_PER_THREAD));
   WEFT_SAME(DeviceAttribute::max_threads, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
   WEFT_SAME(DeviceAttribute::max_block_x, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X);

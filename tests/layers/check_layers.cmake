@@ -27,8 +27,8 @@ layer(drivers   support platform contract vocabulary)
 layer(profiler  support platform contract vocabulary drivers)
 # The runtime's rooms. Each may include all that come before it.
 set(below_room support platform contract vocabulary api cache linking drivers profiler)
-foreach(room IN ITEMS core jit report timeline memory device closure stream launch graph copy npy
-                      instrument api)
+foreach(room IN ITEMS core jit report timeline memory device closure fusion stream launch graph copy
+                      npy instrument api)
   layer(runtime/${room} ${below_room})
   list(APPEND below_room runtime/${room})
 endforeach()

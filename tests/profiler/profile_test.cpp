@@ -13,6 +13,18 @@ namespace {
 namespace fs = std::filesystem;
 using OnDevice = Profiling;
 
+TEST_F(OnDevice, AFusedKernelHasItsPartsNames) {
+  environment["WEFT_ADAPT"] = "each";
+  environment["WEFT_EXCLUSIVE"] = "1";
+  ASSERT_THAT(profile({"chain"}), Succeeds());
+  const Json summary = read("summary");
+  const Json fused = entry(summary["kernels"], "first + second");
+  EXPECT_EQ(fused["calls"], 5);
+  EXPECT_GT(fused["min_seconds"], 0);
+  EXPECT_EQ(fused["operations"]["float32"], 5 * 4 * 1000);
+  EXPECT_EQ(entry(summary["kernels"], "third")["calls"], 5);
+}
+
 TEST_F(OnDevice, SummarisesKernelsCopiesRegionsWaitsAndMemory) {
   environment["WEFT_CACHE_DIR"] = path("cache");
   const Outcome outcome = profile({"kinds", "1000", "100"});

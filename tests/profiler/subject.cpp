@@ -36,6 +36,20 @@ Floats slow_array() {
   return {info.compute_units * (info.kind == weft::DeviceKind::gpu ? 1 << 17 : 1 << 11), 1.0F};
 }
 
+/// Two kernels that can be fused, and a third that could but for its region.
+void chain(const weft::Stream& stream) {
+  const Floats x(1000, 1.0F), y(1000), z(1000);
+  for (int round = 0; round < 5; ++round) {
+    stream.synchronize();
+    {
+      const weft::Region pair("pair");
+      axpy(stream, x, y, "first");
+      axpy(stream, y, z, "second");
+    }
+    axpy(stream, z, y, "third");
+  }
+}
+
 void many_kinds(const weft::Stream& stream, Index n, int steps) {
   const Floats x = Floats(n, 1.0F).named("x");
   const Floats y = weft::to_device(std::vector<float>(n, 1)).named("y");
@@ -145,6 +159,7 @@ int main(int argc, char** argv) {
   const weft::Stream& stream = weft::default_stream(weft::default_device());
   if (what == "kinds") many_kinds(stream, number(2), number(3));
   if (what == "slow-fast") slow_then_fast(stream);
+  if (what == "chain") chain(stream);
   if (what == "streams") streams(stream);
   if (what == "debugged") debugged(4);
   if (what != "names" && what != "launches" && what != "dies" && what != "forks") return 0;

@@ -19,6 +19,21 @@ void scale_and_add(Worker& worker) {
   to.expect(values);
 }
 
+/// A chain that comes often enough to be fused, while other threads wait, poll and fork.
+void add_through_temporary(Worker& worker) {
+  const auto [from, to] = worker.two_parts();
+  const Stream stream = worker.stream(to);
+  constexpr Value times = 8;
+  for (Value time = 0; time < times; ++time) {
+    const auto doubled = Array<Value>::uninitialized(stream, to.size());
+    for_each(stream, to.size(), [x = from.array, doubled](Index i) { doubled[i] = 2 * x[i]; });
+    for_each(stream, to.size(), [y = to.array, doubled](Index i) { y[i] += doubled[i]; });
+  }
+  Values values = to.expected();
+  for (std::size_t i = 0; const Value value : from.expected()) values[i++] += 2 * times * value;
+  to.expect(values);
+}
+
 /// It reaches its array through the host's memory.
 void add_by_reference(Worker& worker) {
   const Tracked to = worker.part();
@@ -123,6 +138,7 @@ std::span<Operation> kernel_operations() {
   using enum Operation::Kind;
   static Operation all[] = {{"for_each", 14, all_or_nothing, scale_and_add},
                             {"for_each by reference", 4, all_or_nothing, add_by_reference},
+                            {"chain", 6, calm_only, add_through_temporary},
                             {"group kernel", 6, all_or_nothing, reverse_in_groups},
                             {"atomics", 3, all_or_nothing, add_atomically},
                             {"kernel that could fail", 4, all_or_nothing, kernel_that_could_fail},

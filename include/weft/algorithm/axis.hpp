@@ -41,6 +41,21 @@ template <class T, class E, int N> struct Lines {
     result.add(total, op);
     store(out.data()[number], *result.value);
   }
+
+  Traversal traversal(Index lines_per_group) const
+    requires(N == 2)
+  {
+    if (out.shape(0) != 1) return {};
+    constexpr auto element = static_cast<Index>(sizeof(E));
+    constexpr auto result = static_cast<Index>(sizeof(T));
+    const Index reach = (in.shape(1) - 1) * in.stride(1) * element;
+    return {.kind = Traversal::Kind::rows,
+            .end = {count(), 1, 1},
+            .rows_per_group = lines_per_group,
+            .input = {reinterpret_cast<std::uintptr_t>(in.data()), in.stride(0) * element,
+                      lesser(reach, Index{0}), greater(reach, Index{0}) + element},
+            .output = {reinterpret_cast<std::uintptr_t>(out.data()), result, 0, result}};
+  }
 };
 
 /// For CPUs, where lines lie side by side: a thread folds a band of them at once, in vectors.

@@ -21,6 +21,12 @@ void weft_constant(std::uint64_t bits) noexcept;
 /// `more`, as the condition of a loop whose iterations may run at once, like a `for_each`'s.
 bool weft_independent(bool more) noexcept;
 
+/// Shows where in the closure the kernel's `Traversal` lies.
+void weft_traversal(const void* promise) noexcept;
+/// `index`, for a kernel that is about to work on it. There is a call for each axis, from the last,
+/// and `outer` is what the one before gave. Fusion runs earlier loops' bodies after axis 0's.
+std::int64_t weft_visit(std::int64_t index, int axis, std::int64_t outer) noexcept;
+
 std::int64_t weft_local_id(int axis) noexcept;
 std::int64_t weft_group_id(int axis) noexcept;
 std::int64_t weft_group_size(int axis) noexcept;

@@ -102,4 +102,9 @@ std::string generate_code(llvm::TargetMachine& machine, llvm::Module& module,
   return std::string(code);
 }
 
+std::string generate_listing(llvm::TargetMachine& machine, llvm::Module& module) {
+  machine.Options.MCOptions.AsmVerbose = true;
+  return generate_code(machine, module, llvm::CodeGenFileType::AssemblyFile);
+}
+
 } // namespace weft::detail::compiler

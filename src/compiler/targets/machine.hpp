@@ -12,5 +12,7 @@ std::unique_ptr<llvm::TargetMachine> make_machine(llvm::StringRef triple, llvm::
 
 std::string generate_code(llvm::TargetMachine& machine, llvm::Module& module,
                           llvm::CodeGenFileType kind);
+/// Assembly with comments.
+std::string generate_listing(llvm::TargetMachine& machine, llvm::Module& module);
 
 } // namespace weft::detail::compiler

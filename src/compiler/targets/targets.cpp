@@ -2,17 +2,11 @@
 #include "compiler/targets/cpu/cpu_target.hpp"
 #include "compiler/targets/cuda/cuda_target.hpp"
 #include "compiler/targets/hip/hip_target.hpp"
-#include "compiler/targets/machine.hpp"
 #include "compiler/targets/opencl/opencl_dialect.hpp"
 #include "compiler/targets/spirv/spirv_target.hpp"
 #include "compiler/targets/vulkan/vulkan_dialect.hpp"
 
 namespace weft::detail::compiler {
-
-std::string Target::emit_assembly(llvm::Module& module, contract::Binary& /*binary*/) {
-  machine().Options.MCOptions.AsmVerbose = true;
-  return generate_code(machine(), module, llvm::CodeGenFileType::AssemblyFile);
-}
 
 std::unique_ptr<Target> make_target(const contract::TargetSpec& spec) {
   if (spec.backend == "cpu") return make_cpu_target(spec);

@@ -1,10 +1,16 @@
 /// The `cpu` back end.
 #pragma once
 
+#include "contract/interop.hpp"
 #include "drivers/driver.hpp"
 #include "platform/machine.hpp"
 
 namespace weft::detail::driver::cpu {
+
+inline constexpr contract::Interop interop{
+    .backend = "cpu",
+    .dlpack = contract::DlpackDevice::cpu,
+    .also_reaches = {contract::DlpackDevice::cuda_host, contract::DlpackDevice::rocm_host}};
 
 /// A device of `threads` threads, which need not be as many as the machine has processors.
 std::unique_ptr<Device> make_device(const Machine& machine, unsigned threads,

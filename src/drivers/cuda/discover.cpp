@@ -42,15 +42,21 @@ bool holds_runtime(const std::filesystem::path& object) try {
 }
 
 bool has_runtime() {
+  // Each launch that is held asks, so the objects are read only when there are new ones.
+  static constinit std::atomic<std::uint64_t> loads_without{0};
+  const std::uint64_t loads = objects_ever_loaded();
+  if (loads == loads_without) return false;
   static constinit std::mutex mutex;
   const std::vector<std::filesystem::path> objects = loaded_objects();
   const std::lock_guard lock(mutex);
   static auto& read = *new std::map<std::filesystem::path, bool>;
-  return std::ranges::any_of(objects, [](const std::filesystem::path& object) {
+  const bool found = std::ranges::any_of(objects, [](const std::filesystem::path& object) {
     const auto [known, is_new] = read.try_emplace(object, false);
     if (is_new) known->second = holds_runtime(object);
     return known->second;
   });
+  if (!found) loads_without = loads;
+  return found;
 }
 
 /// Adds the device, or else says why not.
@@ -107,11 +113,12 @@ Discovery discover_in(const char* name) {
   Api api;
 #define WEFT_LOOK_UP(entry, cuda_symbol, parameters) library.look_up(api.entry, #cuda_symbol);
   WEFT_CUDA_LIKE_ENTRY_POINTS(WEFT_LOOK_UP)
-#undef WEFT_LOOK_UP
   if (library.missing() != nullptr) {
     return none("the NVIDIA driver lacks " + std::string(library.missing()) +
                 ", and Weft needs CUDA " + version_text(oldest_driver) + " or later");
   }
+  WEFT_CUDA_LIKE_CHANGE_POINTS(WEFT_LOOK_UP)
+#undef WEFT_LOOK_UP
   return discover_through(api);
 }
 

@@ -1,10 +1,24 @@
 /// The `cuda` back end: NVIDIA's GPUs, through the driver's own library.
 #pragma once
 
+#include "contract/interop.hpp"
 #include "drivers/cuda_like/api.hpp"
 #include "drivers/driver.hpp"
 
 namespace weft::detail::driver::cuda {
+
+inline constexpr contract::Interop interop{
+    .backend = "cuda",
+    .visibility = {"0x10de", {"NVIDIA", "Tesla", "Quadro", "GeForce"}, {"CUDA_VISIBLE_DEVICES"}},
+    .collectives = {"nccl", "libnccl.so.2"},
+    .mpi_extension = contract::MpiExtension::cuda,
+    .dlpack = contract::DlpackDevice::cuda,
+    .also_reaches = {contract::DlpackDevice::cuda_managed},
+    .shares_streams = true,
+    .default_stream = 1,
+    .has_cuda_interface = true,
+    .libraries = {"libcuda.so.1"},
+    .synchronize = "cuCtxSynchronize"};
 
 enum class DeviceAttribute : int {
   max_threads = 1,
@@ -26,6 +40,6 @@ Discovery discover_through(const cuda_like::Api& api);
 /// Likewise, in the library that `dlopen` finds under this name.
 Discovery discover_in(const char* name);
 
-inline Discovery discover() { return discover_in("libcuda.so.1"); }
+inline Discovery discover() { return discover_in(interop.libraries[0]); }
 
 } // namespace weft::detail::driver::cuda

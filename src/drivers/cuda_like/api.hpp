@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 namespace weft::detail::driver::cuda_like {
 
@@ -13,6 +14,7 @@ using ExecutableHandle = struct OpaqueExecutable*;
 using GraphHandle = struct OpaqueGraph*;
 using FunctionHandle = struct OpaqueFunction*;
 using LinkHandle = struct OpaqueLink*;
+using NodeHandle = struct OpaqueNode*;
 using ModuleHandle = struct OpaqueModule*;
 using StreamHandle = struct OpaqueStream*;
 
@@ -78,6 +80,17 @@ struct LaunchConfig {
   StreamHandle stream;
   const LaunchAttribute* attributes;
   unsigned attribute_count;
+};
+
+struct KernelNode {
+  FunctionHandle function;
+  unsigned grid[3];
+  unsigned block[3];
+  unsigned shared_bytes;
+  void** parameters;
+  void** extra = nullptr;
+  void* kernel = nullptr;
+  ContextHandle context = nullptr;
 };
 
 /// Every entry point: Weft's name, CUDA's symbol, and the parameters. Each returns a `Status`.
@@ -147,12 +160,19 @@ struct LaunchConfig {
   ENTRY(event_record,       cuEventRecord,                (EventHandle, StreamHandle)) \
   ENTRY(event_query,        cuEventQuery,                 (EventHandle)) \
   ENTRY(event_synchronize,  cuEventSynchronize,           (EventHandle))
+
+/// Those that change a graph's launches. CUDA has them from 12.3.
+#define WEFT_CUDA_LIKE_CHANGE_POINTS(ENTRY) \
+  ENTRY(capture_state,      cuStreamGetCaptureInfo_v3,    (StreamHandle, int*, std::uint64_t*, GraphHandle*, \
+                                                           const NodeHandle**, const void**, std::size_t*)) \
+  ENTRY(executable_set,     cuGraphExecKernelNodeSetParams_v2, (ExecutableHandle, NodeHandle, const KernelNode*))
 // clang-format on
 
 struct Api {
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are parts of a declaration.
 #define WEFT_DECLARE(name, cuda_symbol, parameters) Status(*name) parameters = nullptr;
   WEFT_CUDA_LIKE_ENTRY_POINTS(WEFT_DECLARE)
+  WEFT_CUDA_LIKE_CHANGE_POINTS(WEFT_DECLARE)
 #undef WEFT_DECLARE
   /// If a launch has to pass its arguments as one buffer, the word that ends the list for that.
   void* launch_end = nullptr;

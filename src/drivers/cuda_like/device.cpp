@@ -87,6 +87,15 @@ public:
     return std::make_unique<StreamQueue>(environment_, true);
   }
 
+  bool has_changeable_graphs() const override {
+    const Api& api = environment_.context.api();
+    return api.capture_state != nullptr && api.executable_set != nullptr;
+  }
+
+  std::unique_ptr<GraphBuilder> begin_changeable_graph() override {
+    return cuda_like::begin_changeable_graph(environment_);
+  }
+
   bool has_native_queues() const override { return true; }
 
   bool has_other_users() override {

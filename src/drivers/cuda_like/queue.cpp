@@ -27,12 +27,12 @@ StreamQueue::~StreamQueue() {
   context().clean_up([&](const Api&) { environment_.shelf.put_back(std::move(staging_)); });
 }
 
-Geometry StreamQueue::geometry_of(const Kernel& kernel, Arguments arguments,
-                                  const GroupShape* group) const {
+Geometry QueueEnvironment::geometry_of(const Kernel& kernel, Arguments arguments,
+                                       const GroupShape* group) const {
   const auto header = read_start<contract::LaunchHeader>(arguments);
   if (group != nullptr) return grid_geometry(header, group->size);
-  return loop_geometry(header, kernel.loop_threads(), kernel.tile(), environment_.limits.block,
-                       Shapes::any, kernel.width());
+  return loop_geometry(header, kernel.loop_threads(), kernel.tile(), limits.block, Shapes::any,
+                       kernel.width());
 }
 
 Ticket StreamQueue::launch_loop(const driver::Kernel& kernel, Arguments arguments) {
@@ -196,6 +196,20 @@ void StreamQueue::launch_one(const Launch& launch, const Extents& grid, Argument
                                           as_buffer ? buffer : nullptr));
   }
   last_kernel_ = issue_next();
+  if (nodes_ != nullptr) note_node(launch, arguments);
+}
+
+void StreamQueue::note_node(const Launch& launch, Arguments arguments) {
+  int status = 0;
+  const NodeHandle* ends = nullptr;
+  const void* edges = nullptr;
+  std::size_t count = 0;
+  context().check(
+      context().api().capture_state(stream(), &status, nullptr, nullptr, &ends, &edges, &count),
+      "build a graph");
+  if (count != 1 || !environment_.is_one_node(launch.geometry, arguments))
+    throw UsageError("weft: a launch in a changeable graph is not one of its nodes.");
+  nodes_->push_back(*ends);
 }
 
 } // namespace weft::detail::driver::cuda_like

@@ -14,6 +14,13 @@ struct QueueEnvironment {
   std::size_t max_direct_arguments = 0;
   StagingShelf shelf{};
   Stopwatch stopwatch{};
+
+  /// `group` is null for a loop.
+  Geometry geometry_of(const Kernel& kernel, Arguments arguments, const GroupShape* group) const;
+  /// Whether a launch is one node in a graph.
+  bool is_one_node(const Geometry& geometry, Arguments arguments) const {
+    return geometry.fits(limits.grid) && arguments.size() <= max_direct_arguments;
+  }
 };
 
 /// The half of a queue that submits work. An ordinary launch is one call to the vendor's library.
@@ -45,6 +52,9 @@ public:
   /// Makes a graph's lane wait for another's event.
   void follow(EventHandle event);
 
+  /// From now on, a graph's lane adds each launch's node to `nodes`.
+  void note_nodes_in(std::vector<NodeHandle>& nodes) { nodes_ = &nodes; }
+
   bool has_staged() const { return staging_.is_used(); }
 
 private:
@@ -55,7 +65,10 @@ private:
     unsigned shared_bytes = 0;
   };
 
-  Geometry geometry_of(const Kernel& kernel, Arguments arguments, const GroupShape* group) const;
+  Geometry geometry_of(const Kernel& kernel, Arguments arguments, const GroupShape* group) const {
+    return environment_.geometry_of(kernel, arguments, group);
+  }
+  void note_node(const Launch& launch, Arguments arguments);
   Ticket launch_all(const Launch& launch, Arguments arguments);
   void launch_one(const Launch& launch, const Extents& grid, Arguments arguments);
 
@@ -64,6 +77,7 @@ private:
   SharedEvent timed_; ///< The latest that a timer has, and the last ticket before it.
   Ticket timed_ticket_ = 0;
   bool is_recording_ = false;
+  std::vector<NodeHandle>* nodes_ = nullptr;
   std::optional<Ticket> last_kernel_;
 };
 

@@ -45,7 +45,6 @@ public:
     most = std::min(most, static_cast<int>(std::ranges::min(sizes)));
     facts.limits.block.fill(most);
     facts.limits.grid.fill((~0U >> 1) / most);
-    facts.description.forks_to_load = true; // PoCL does.
     spirv::complete(facts.description, "opencl");
     return facts;
   }

@@ -30,6 +30,10 @@ void weft_fail(const char* message) noexcept {
 void weft_constant(std::uint64_t /*bits*/) noexcept {}
 bool weft_independent(bool more) noexcept { return more; }
 
+void weft_traversal(const void* /*promise*/) noexcept {}
+std::int64_t weft_visit(std::int64_t index, int /*axis*/, std::int64_t /*outer*/) noexcept {
+  return index;
+}
 std::int64_t weft_local_id(int /*axis*/) noexcept { return 0; }
 std::int64_t weft_group_id(int /*axis*/) noexcept { return 0; }
 std::int64_t weft_group_size(int /*axis*/) noexcept { return 1; }

@@ -176,7 +176,11 @@ void ClosureReader::examine(const Kernel& kernel, const KernelCall& call, Device
                                                std::span(accesses_).subspan(earlier_accesses));
     if (use.always_followed && address == 0 && !pointer.in_union) missing_ = &use;
     specialisation_.pointers[number] = facts;
-    reaches_[number] = {range, use.written};
+    reaches_[number] = {.range = range,
+                        .written = use.written,
+                        .allocation = accesses_.size() == earlier_accesses + 1
+                                          ? accesses_.back().allocation
+                                          : nullptr};
   }
 
   if (plan.untraced)

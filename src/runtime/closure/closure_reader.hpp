@@ -40,6 +40,8 @@ public:
   void examine(const Kernel& kernel, const KernelCall& call, DeviceState& device);
 
   std::span<const Access> accesses() const { return accesses_; }
+  /// One for each of `Plan::uses`.
+  std::span<const Reach> reaches() const { return reaches_; }
   /// A null pointer that every item would follow, if there is one.
   const contract::PointerUse* missing() const { return missing_; }
   /// What the captures say. The caller adds what the launch's shape says.

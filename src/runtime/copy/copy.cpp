@@ -3,6 +3,7 @@
 #include "runtime/copy/view_copy.hpp"
 #include "runtime/core/messages.hpp"
 #include "runtime/device/device_state.hpp"
+#include "runtime/fusion/transfer_loop.hpp"
 #include "runtime/stream/host_task.hpp"
 #include "runtime/stream/ordering.hpp"
 
@@ -86,24 +87,28 @@ void copy_across(const Stream& stream, RawView from, RawView to) {
 void fill(const Stream* stream, const RawView& view, const void* value) {
   if (count_of(view) == 0) return;
   const Stream& queue = stream_for("fill", stream, view);
-  ViewLike source(view, nullptr, nullptr);
-  source.repeat_first();
-  const CopyLayout layout = layout_of(source.raw(), view);
   const std::size_t size = view.element_size;
 
   static constexpr std::byte zero{};
   const std::span pattern(value != nullptr ? static_cast<const std::byte*>(value) : &zero,
                           value != nullptr ? size : 1);
-  const auto fill_dense = [&](const Access& access) {
+  const auto fill_dense = [&](const RawView& dense) {
+    const Access access = writing(dense);
+    const TransferLoop loop(dense, value);
     issue(queue.state(), std::array{access},
           command::Fill{access.allocation->place_of(access.range.begin), pattern,
-                        access.range.size() / pattern.size()});
+                        access.range.size() / pattern.size(), loop.fusible()});
   };
+  if (is_row_major(view)) return fill_dense(view);
+
+  ViewLike source(view, nullptr, nullptr);
+  source.repeat_first();
+  const CopyLayout layout = layout_of(source.raw(), view);
   if (layout.rank == 0 || (layout.rank == 1 && layout.loops[0].to_step == layout.run))
-    return fill_dense(writing(view));
+    return fill_dense(view);
 
   const Staging element({nullptr, view.allocation, size, 0, nullptr, nullptr}, &queue.state());
-  fill_dense(writing(element.raw()));
+  fill_dense(element.raw());
   source = ViewLike(view, element.raw().data, element.raw().allocation);
   source.repeat_first();
   copy_apart(queue, source.raw(), view);

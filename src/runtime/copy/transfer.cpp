@@ -2,6 +2,7 @@
 
 #include "runtime/copy/copy_kernels.hpp"
 #include "runtime/device/device_state.hpp"
+#include "runtime/fusion/transfer_loop.hpp"
 #include "runtime/stream/host_task.hpp"
 #include "runtime/stream/ordering.hpp"
 #include "support/concat.hpp"
@@ -26,9 +27,10 @@ const Stream& transfer_stream(const RawView& view) {
 const Stream* stream_that_just_wrote(const RawView& view) {
   const Stream& stream = default_stream(Device(view.allocation->device));
   const Dependencies& writers = conflicts_of(reading(view));
-  const bool alone = writers.size() == 1 && writers[0].stream == &stream.state() &&
-                     writers[0].source == stream.state().issued() &&
-                     stream.state().is_submitted(writers[0].source);
+  const bool alone =
+      writers.size() == 1 && writers[0].stream == &stream.state() &&
+      writers[0].source == stream.state().issued() &&
+      (stream.state().is_submitted(writers[0].source) || stream.state().is_held(writers[0].source));
   return alone ? &stream : nullptr;
 }
 
@@ -73,9 +75,10 @@ Staging::Staging(const RawView& model, const StreamState* stream)
 void copy_apart(const Stream& stream, const RawView& from, const RawView& to) {
   const CopyLayout layout = layout_of(from, to);
   if (layout.rank > 0) return launch_copy(stream, layout, from.allocation, to.allocation);
+  const TransferLoop loop(from, to);
   issue(stream.state(), std::array{reading(from), writing(to)},
         command::Copy{from.allocation->place_of(layout.from), to.allocation->place_of(layout.to),
-                      static_cast<std::size_t>(layout.run)});
+                      static_cast<std::size_t>(layout.run), loop.fusible()});
 }
 
 void* host_address(const RawView& view) {

@@ -55,6 +55,17 @@ struct Access {
   bool is_anywhere() const { return range.covers(every_address); }
 };
 
+/// The memory that a kernel may reach through one pointer.
+struct Reach {
+  AddressRange range; ///< Empty, and at address 0, if there is none.
+  bool written = false;
+  /// In a graph that alone can see the allocation: no earlier node touches it, or no later one.
+  bool is_first_use = false;
+  bool is_last_use = false;
+  std::uint32_t leader = 0;         ///< Room for `assign_alias_classes`.
+  Allocation* allocation = nullptr; ///< Null unless it is sure.
+};
+
 // The rules of hazard tracking, for anything that has a `range` and may be `written`.
 
 /// Whether one must wait for the other.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "drivers/driver.hpp"
+#include "runtime/core/access.hpp"
 #include "runtime/core/point.hpp"
 
 #include <functional>
@@ -11,10 +12,19 @@
 namespace weft::detail {
 
 class ExternalWork;
+class Kernel;
 class Refinement;
 class Trial;
 class Variant;
 struct EventState;
+
+/// A command as a kernel and its captures, which is what fusion works on.
+struct Fusible {
+  Kernel* kernel = nullptr;                        ///< Null if it cannot be seen so.
+  const contract::Specialisation* facts = nullptr; ///< They last for ever.
+  std::span<const std::byte> closure{};
+  std::span<const Reach> reaches{}; ///< One for each of `Plan::uses`.
+};
 
 /// A launch whose captures have been checked and gathered. Streams and graphs hold it with its
 /// accesses, and take the machine code from its variant only as they submit it.
@@ -27,6 +37,7 @@ struct PreparedLaunch {
   const Variant* upgrade = nullptr;        ///< For a graph to run instead, once it has code.
   /// If there is one, the launch is held back, and this chooses its variant as it is submitted.
   Refinement* chooser = nullptr;
+  Fusible fusible{};
 };
 
 namespace command {
@@ -43,6 +54,7 @@ struct Copy {
   driver::Place from;
   driver::Place to;
   std::size_t bytes;
+  Fusible fusible{};
 };
 
 /// The caller waits for it before `from` changes.
@@ -68,6 +80,7 @@ struct Fill {
   driver::Place to;
   std::span<const std::byte> pattern;
   std::size_t count;
+  Fusible fusible{};
 };
 
 /// A host task. It is always deferred, and never reaches the driver.
@@ -89,6 +102,7 @@ struct External {
 struct Replay {
   std::vector<std::shared_ptr<ExternalWork>> external; ///< The graph holds it, and so goes first.
   std::shared_ptr<driver::Graph> graph;
+  std::shared_ptr<Trial> trial{};
 };
 
 } // namespace command
@@ -97,7 +111,20 @@ using Command = std::variant<command::Nothing, command::Mark, PreparedLaunch, co
                              command::Upload, command::Download, command::Write, command::Fill,
                              command::Call, command::Native, command::External, command::Replay>;
 
-/// Copies what `command` borrows from its caller into `storage`, and points it there.
+/// Null if there is none.
+inline Fusible* fusible_of(Command& command) {
+  Fusible* found = nullptr;
+  if (auto* launch = std::get_if<PreparedLaunch>(&command))
+    found = &launch->fusible;
+  else if (auto* fill = std::get_if<command::Fill>(&command))
+    found = &fill->fusible;
+  else if (auto* copy = std::get_if<command::Copy>(&command))
+    found = &copy->fusible;
+  return found != nullptr && found->kernel != nullptr ? found : nullptr;
+}
+
+/// Copies what `command` borrows from its caller into `storage`, and points it there. The
+/// reaches come first.
 void detach(Command& command, std::vector<std::byte>& storage);
 
 } // namespace weft::detail

@@ -16,6 +16,11 @@ public:
   /// In place of `submit_to`.
   virtual void submit(Point point, const Dependencies& dependencies,
                       const Command& command) const = 0;
+  /// Whether the two commands may be shown as one.
+  virtual bool can_join(const WorkNote& next) const = 0;
+  /// For a launch that takes the place of this command, and of those that have joined it.
+  virtual std::unique_ptr<WorkNote> for_fused(StreamState& stream, std::span<const Access> accesses,
+                                              const PreparedLaunch& launch) const = 0;
 };
 
 /// Times what the host does in a scope, if that is being profiled.

@@ -1,5 +1,6 @@
 #include "runtime/device/cluster.hpp"
 
+#include "contract/interop.hpp"
 #include "support/setting.hpp"
 
 #include <algorithm>
@@ -10,19 +11,14 @@
 namespace weft::detail {
 namespace {
 
-struct Vendor {
-  std::string_view pci_id;
-  std::vector<std::string_view> brands;
-  std::vector<const char*> variables;
-  std::string_view backend; ///< The one whose driver obeys them.
-};
-
-bool is_from(const Vendor& vendor, const std::string& name, const DeviceInfo& info) {
+bool is_from(const contract::Interop::Visibility& vendor, const std::string& name,
+             const DeviceInfo& info) {
   std::string id;
   std::ifstream("/sys/bus/pci/devices/" + info.pci_address + "/vendor") >> id;
-  if (!id.empty()) return id == vendor.pci_id;
-  return std::ranges::any_of(vendor.brands,
-                             [&](std::string_view brand) { return name.find(brand) != name.npos; });
+  if (!id.empty()) return id == vendor.pci_vendor;
+  return std::ranges::any_of(vendor.brands, [&](const char* brand) {
+    return brand != nullptr && name.find(brand) != name.npos;
+  });
 }
 
 } // namespace
@@ -42,16 +38,12 @@ std::size_t local_rank() {
 const char* variable_hiding(const std::string& name, const DeviceInfo& info,
                             const AddressesIn& addresses_in) {
   if (info.kind != DeviceKind::gpu) return nullptr;
-  const std::vector<Vendor> vendors{
-      {"0x10de", {"NVIDIA", "Tesla", "Quadro", "GeForce"}, {"CUDA_VISIBLE_DEVICES"}, "cuda"},
-      {"0x1002", {"AMD", "Radeon"}, {"ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES"}, "hip"},
-      {"0x8086", {"Intel"}, {"ZE_AFFINITY_MASK"}, "opencl"}};
-  for (const Vendor& vendor : vendors)
-    for (const char* variable : vendor.variables)
-      if (std::getenv(variable) != nullptr && info.backend != vendor.backend &&
-          is_from(vendor, name, info) &&
+  for (const contract::Interop* obeying : interops())
+    for (const char* variable : obeying->visibility.variables)
+      if (variable != nullptr && std::getenv(variable) != nullptr &&
+          info.backend != obeying->backend && is_from(obeying->visibility, name, info) &&
           (info.pci_address.empty() ||
-           std::ranges::count(addresses_in(vendor.backend), info.pci_address) == 0))
+           std::ranges::count(addresses_in(obeying->backend), info.pci_address) == 0))
         return variable;
   return nullptr;
 }

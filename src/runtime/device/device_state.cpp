@@ -1,6 +1,7 @@
 #include "runtime/device/device_state.hpp"
 
 #include "runtime/core/global_lock.hpp"
+#include "runtime/jit/settings.hpp"
 
 namespace weft::detail {
 namespace {
@@ -23,7 +24,7 @@ struct Dropped {
 bool is_reusable(StreamState& stream, Dropped& dropped) {
   const Ticket last = stream.issued();
   if (!stream.is_submitted(last)) {
-    if (last > stream.last_unblocked || ++dropped.held <= most_held_streams) return false;
+    if (last > stream.last_sure() || ++dropped.held <= most_held_streams) return false;
     stream.wait_until_submitted(last);
   }
   if (!stream.idle()) {
@@ -93,9 +94,11 @@ void DeviceState::expose() {
   for (StreamState& stream : streams_) stream.wait_for_unblocked();
 }
 
+bool DeviceState::has_other_users() const { return !is_exclusive() && driver_.has_other_users(); }
+
 bool DeviceState::may_hold_back(std::span<const Access> accesses) {
   if (is_parents_ || is_exposed(accesses)) return false;
-  if (driver_.has_other_users()) expose();
+  if (has_other_users()) expose();
   return !is_exposed();
 }
 

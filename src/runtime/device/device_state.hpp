@@ -30,7 +30,9 @@ public:
   bool is_exposed() const { return is_exposed_.load(std::memory_order_relaxed); }
   /// Whether other code could be waiting for work with these accesses, unseen by Weft.
   bool is_exposed(std::span<const Access> accesses) const;
-  /// Whether such work may be kept from the driver for a while. It takes some microseconds.
+  /// Whether there are signs of such code by now.
+  bool has_other_users() const;
+  /// Whether such work may be kept from the driver for a while. If not, it may `expose`.
   bool may_hold_back(std::span<const Access> accesses);
 
   /// An idle stream, recycled if there is one. The caller gets its one handle.

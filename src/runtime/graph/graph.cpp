@@ -1,31 +1,15 @@
 /// Replays a recording: as one of the driver's graphs where it can, and otherwise node by node.
 #include "runtime/device/device_state.hpp"
-#include "runtime/jit/variant.hpp"
-#include "runtime/stream/graph_recorder.hpp"
+#include "runtime/graph/native_graph.hpp"
 #include "runtime/stream/host_task.hpp"
 #include "runtime/stream/ordering.hpp"
-#include "runtime/timeline/submit.hpp"
 #include "support/concat.hpp"
-#include "support/try_lock.hpp"
 
 #include <weft/graph.hpp>
 
 namespace weft {
 
 namespace detail {
-namespace {
-
-/// `command`, with the best code that it has by now.
-Command at_its_best(Command command) {
-  if (auto* launch = std::get_if<PreparedLaunch>(&command); launch && launch->upgrade != nullptr)
-    if (const Variant::Code* better = launch->upgrade->code();
-        better != nullptr && (!better->reports || launch->variant->await().reports))
-      launch->variant = launch->upgrade;
-  return command;
-}
-
-} // namespace
-
 class GraphState {
 public:
   explicit GraphState(Recording recording)
@@ -33,19 +17,7 @@ public:
         nodes_(std::move(recording.nodes)), owners_(std::move(recording.owners)) {
     for (const Stream& lane : recording.lanes)
       lanes_.push_back({&lane.state(), lane.device(), lane.options()});
-    if (!suits_the_driver()) return;
-    for (const Recording::Node& node : nodes_) {
-      accesses_.insert(accesses_.end(), node.accesses.begin(), node.accesses.end());
-      if (const auto* launch = std::get_if<PreparedLaunch>(&node.command);
-          launch != nullptr && launch->upgrade != nullptr && launch->upgrade->code() == nullptr)
-        awaited_.push_back(launch->upgrade);
-      if (const auto* external = std::get_if<command::External>(&node.command))
-        external_.push_back(external->work);
-    }
-    merge_accesses();
-    native_ = build_native();
-    // To record external work again could need the other ranks.
-    if (native_ != nullptr && !awaited_.empty() && external_.empty()) stage_ = Stage::first;
+    if (suits_the_driver()) native_ = NativeGraph::make(nodes_, lanes_.size(), device_.state());
   }
 
   Device device() const { return device_; }
@@ -67,10 +39,8 @@ public:
     if (native_ == nullptr || outer != nullptr ||
         std::ranges::any_of(Observers::active(), &Observer::times_commands))
       replay_nodes(stream);
-    else if (external_.empty())
-      issue(stream.state(), accesses_, command::Replay{{}, latest_native()});
     else
-      issue_external(stream.state(), accesses_, command::Replay{external_, native_});
+      native_->launch(stream.state());
   }
 
 private:
@@ -91,59 +61,6 @@ private:
              !std::holds_alternative<command::Native>(node.command);
     };
     return !nodes_.empty() && std::ranges::all_of(nodes_, suits);
-  }
-
-  /// Null if the driver has no graphs.
-  std::shared_ptr<driver::Graph> build_native() const {
-    const auto builder = device_.state().driver().begin_graph(lanes_.size());
-    if (builder == nullptr) return nullptr;
-    std::vector<std::size_t> marks(nodes_.size());
-    for (std::size_t number = 0; const Recording::Node& node : nodes_) {
-      for (const std::size_t earlier : node.after) builder->wait(node.lane, marks[earlier]);
-      submit_to(builder->lane(node.lane), at_its_best(node.command));
-      if (node.awaited) marks[number] = builder->mark(node.lane);
-      ++number;
-    }
-    return builder->finish();
-  }
-
-  /// The driver's graph is built once more, when the last of its better variants has come.
-  const std::shared_ptr<driver::Graph>& latest_native() const {
-    if (stage_ == Stage::first)
-      if (const std::unique_lock lock(upgrading_, std::try_to_lock);
-          lock && stage_ == Stage::first) {
-        while (!awaited_.empty() &&
-               (awaited_.back()->code() != nullptr || awaited_.back()->is_given_up()))
-          awaited_.pop_back();
-        if (awaited_.empty()) upgrade();
-      }
-    return stage_ == Stage::upgraded ? upgraded_ : native_;
-  }
-
-  void upgrade() const {
-    try {
-      upgraded_ = build_native();
-      stage_ = Stage::upgraded;
-    } catch (const Error&) {
-      stage_ = Stage::final; // The first one still works.
-    }
-  }
-
-  void merge_accesses() {
-    const auto key = [](const Access& access) {
-      return std::tuple(access.allocation, access.written, access.range.begin);
-    };
-    std::ranges::sort(accesses_, {}, key);
-    std::vector<Access> merged;
-    for (const Access& access : accesses_) {
-      Access* last = merged.empty() ? nullptr : &merged.back();
-      if (last != nullptr && last->allocation == access.allocation &&
-          last->written == access.written && access.range.begin <= last->range.end)
-        last->range = last->range.hull(access.range);
-      else
-        merged.push_back(access);
-    }
-    accesses_ = std::move(merged);
   }
 
   /// The nodes' own order is kept by events, since `stream` may leave ordering to its caller.
@@ -190,15 +107,7 @@ private:
   std::vector<Point> outside_events_;
   std::deque<Recording::Node> nodes_;
   std::map<Allocation*, Owner> owners_;
-  std::vector<Access> accesses_; ///< Of the native graph.
-  std::vector<std::shared_ptr<ExternalWork>> external_;
-  std::shared_ptr<driver::Graph> native_;
-
-  enum class Stage : std::uint8_t { first, upgraded, final };
-  mutable std::atomic<Stage> stage_{Stage::final};
-  mutable TryLock upgrading_; ///< Guards changes to the two below.
-  mutable std::vector<const Variant*> awaited_;
-  mutable std::shared_ptr<driver::Graph> upgraded_;
+  std::unique_ptr<NativeGraph> native_;
 };
 
 } // namespace detail
@@ -220,8 +129,10 @@ Graph capture(const Stream& stream, const std::function<void()>& work) {
     work();
     return recorder.take();
   };
+  detail::Recording recording = record();
+  detail::mark_temporaries(recording);
   Graph graph;
-  graph.state_ = std::make_shared<detail::GraphState>(record());
+  graph.state_ = std::make_shared<detail::GraphState>(std::move(recording));
   return graph;
 }
 

@@ -31,6 +31,11 @@ struct Note final : WorkNote {
   profiler::LaunchShape shape{};
 
   void submit(Point point, const Dependencies& dependencies, const Command& command) const override;
+  bool can_join(const WorkNote& next) const override {
+    return region == static_cast<const Note&>(next).region;
+  }
+  std::unique_ptr<WorkNote> for_fused(StreamState& stream, std::span<const Access> accesses,
+                                      const PreparedLaunch& launch) const override;
 };
 
 struct Profile : profiler::Recorder {
@@ -119,6 +124,14 @@ void note_launch(Profile& to, StreamState& stream, std::span<const Access> acces
   note.shape = meter->shape(stream.queue(), launch);
   add_if_slow(to, start, [&] { return kernel_key(RowKind::compile, device, kernel); });
   note.amounts = meter->amounts(launch.arguments, accesses);
+}
+
+std::unique_ptr<WorkNote> Note::for_fused(StreamState& stream, std::span<const Access> accesses,
+                                          const PreparedLaunch& launch) const {
+  auto note = std::make_unique<Note>();
+  note->region = region;
+  if (Profile* to = profile()) note_launch(*to, stream, accesses, launch, *note);
+  return note;
 }
 
 /// Null for what is no copy.

@@ -13,6 +13,13 @@ inline double work_of(const contract::Plan& plan, Index indices) {
   return static_cast<double>(indices) * (plan.has_loops ? loop_weight : 1);
 }
 
+/// Most of a short kernel's time goes to starting it, which programmatic dependent launch does
+/// ahead. That code does without the read-only cache, so a long kernel could lose more than it
+/// gained.
+inline bool is_short(const contract::Plan& plan, const Extents3& extents) {
+  return extents[0] * extents[1] * extents[2] <= (plan.has_loops ? 1 << 16 : 1 << 20);
+}
+
 /// What is known of the launches that have one layout. Any thread may use it, and none waits for
 /// another.
 class Adaptation {

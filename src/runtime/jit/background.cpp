@@ -2,7 +2,10 @@
 
 #include "platform/affinity.hpp"
 #include "platform/machine.hpp"
+#include "platform/process_limits.hpp"
 #include "platform/thread.hpp"
+
+#include <weft/error.hpp>
 
 #include <array>
 #include <atomic>
@@ -74,6 +77,11 @@ unsigned compiler_cores() {
   return known.load(std::memory_order_relaxed);
 }
 
+double cost_of_compiling(double seconds) {
+  constexpr unsigned most_cores_counted = 8;
+  return seconds / std::min(compiler_cores(), most_cores_counted);
+}
+
 bool run_in_background(Urgency urgency, std::function<void()> job) {
   if (exiting) return false;
   const unsigned most_workers =
@@ -107,6 +115,16 @@ Busy::~Busy() {
 
 bool is_exiting() { return exiting; }
 
+void unless_exiting(const std::function<void()>& step) {
+  const Busy busy(Busy::In::system);
+  if (is_exiting()) throw Error("weft: the process is ending.");
+  step();
+}
+
+void require_optional_room() {
+  if (!has_address_space(std::size_t{1} << 30)) throw std::bad_alloc();
+}
+
 void stop_background() noexcept {
   exiting = true;
   // A signal's handler may have called `exit` in the middle of the caller's own work.
@@ -118,8 +136,10 @@ void stop_background() noexcept {
 void pause_background() {
   std::unique_lock lock(jit_mutex);
   ++background().forks_waiting;
-  await_system(lock);
-  background().changed.wait(lock, [] { return background().busy(Busy::In::compiler) == 0; });
+  if (!Loading::is_here()) {
+    await_system(lock);
+    background().changed.wait(lock, [] { return background().busy(Busy::In::compiler) == 0; });
+  }
   lock.release();
 }
 

@@ -26,6 +26,9 @@ enum class Urgency : std::uint8_t {
 /// How many compilations can run side by side.
 unsigned compiler_cores();
 
+/// What a compilation of so many seconds costs the program. It takes one of several cores.
+double cost_of_compiling(double seconds);
+
 /// Changes in the child of a `fork`, which has none of its parent's jobs. It is never 0.
 unsigned background_generation();
 
@@ -46,8 +49,28 @@ private:
   In place_;
 };
 
+/// Marks a scope in which a driver loads code. It may `fork` to start a compiler of its own. That
+/// child uses nothing of Weft's, so the `fork` waits for no work, which could be waiting for it.
+class [[nodiscard]] Loading {
+public:
+  Loading() { is_loading = true; }
+  Loading(const Loading&) = delete;
+  Loading& operator=(const Loading&) = delete;
+  ~Loading() { is_loading = false; }
+
+  /// Whether the calling thread is in one.
+  static bool is_here() { return is_loading; }
+
+private:
+  static inline constinit thread_local bool is_loading = false;
+};
+
 /// Once this is true, optional work must not enter the system. Ask under a `Busy`.
 bool is_exiting();
+/// Takes a step of optional work in the system. Throws if the process is ending.
+void unless_exiting(const std::function<void()>& step);
+/// To run out of memory stops the compiler for good, so this throws well before a limit.
+void require_optional_room();
 /// Starts no more jobs, and waits for the threads that are in the system.
 void stop_background() noexcept;
 

@@ -74,6 +74,10 @@ contract::Analysis analyse(const contract::AnalysisRequest& request) {
   return call<contract::Analysis>(&contract::CompilerInterface::analyse, serial::encode(request));
 }
 
+contract::Analysis compose(const contract::CompositionRequest& request) {
+  return call<contract::Analysis>(&contract::CompilerInterface::compose, serial::encode(request));
+}
+
 contract::Binary compile(const contract::CompileRequest& request) {
   return call<contract::Binary>(&contract::CompilerInterface::compile, serial::encode(request));
 }

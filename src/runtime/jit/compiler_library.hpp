@@ -1,7 +1,7 @@
 /// Calls libweft-compiler.so, which is opened at the first call.
 #pragma once
 
-#include "contract/request.hpp"
+#include "contract/composition.hpp"
 
 namespace weft::detail {
 
@@ -11,6 +11,7 @@ std::string compiler_folder();
 /// These throw `CompileError` if the library is missing, or from another version of Weft.
 void open_compiler();
 contract::Analysis analyse(const contract::AnalysisRequest& request);
+contract::Analysis compose(const contract::CompositionRequest& request);
 contract::Binary compile(const contract::CompileRequest& request);
 contract::Binary run_passes(const contract::PassRequest& request);
 

@@ -6,6 +6,10 @@
 #include "support/concat.hpp"
 #include "support/serial.hpp"
 
+#include <weft/detail/traversal.hpp>
+
+#include <set>
+
 namespace weft::detail {
 namespace {
 
@@ -15,20 +19,56 @@ Once<Kernel*>& place_of_kernel(const contract::Hash& hash) {
   return by_hash[hash];
 }
 
+std::vector<contract::Factor> find_footprint_words(const contract::Analysis& analysis) {
+  std::set<contract::Factor> words;
+  const auto add_word = [&](std::uint32_t offset) { words.insert({offset, sizeof(Index), 1}); };
+  const auto add_factors = [&](const contract::Polynomial& polynomial) {
+    for (const contract::Monomial& term : polynomial)
+      words.insert(term.factors.begin(), term.factors.end());
+  };
+  for (const contract::PointerUse& use : analysis.plan.uses) {
+    const contract::CapturedPointer& pointer = analysis.description.pointers[use.pointer];
+    add_word(pointer.offset);
+    add_factors(use.footprint.origin);
+    std::ranges::for_each(use.footprint.steps, add_factors);
+    for (int dim = 0; dim < pointer.rank; ++dim)
+      if ((use.footprint.free_dims >> dim & 1) != 0) {
+        add_word(pointer.shape_offset(dim));
+        add_word(pointer.stride_offset(dim));
+      }
+  }
+  if (analysis.plan.traversal != contract::none)
+    for (std::uint32_t offset = 0; offset < sizeof(Traversal); offset += sizeof(Index))
+      add_word(analysis.plan.traversal + offset);
+  return {words.begin(), words.end()};
+}
+
 } // namespace
+
+Kernel::Kernel(const contract::Hash& hash, contract::Analysis analysis, double analysis_seconds)
+    : hash_(hash), analysis_(std::move(analysis)),
+      footprint_words_(find_footprint_words(analysis_)), unlogged_seconds_(analysis_seconds) {}
 
 Kernel& Kernel::of(const contract::Hash& hash, const contract::AnalysisRequest& request,
                    std::string_view name) {
-  Kernel& kernel = *place_of_kernel(hash).get([&] {
-    const std::int64_t start = steady_nanoseconds();
+  Kernel& kernel = made_by(hash, [&] {
     const HostSpan span(HostSpan::Compile{hash, request.record.description, name});
     contract::Analysis analysis = find_analysis(hash, request);
     if (!analysis.refusal.empty()) analysis.description = request.record.description;
-    return new Kernel(hash, std::move(analysis),
-                      1e-9 * static_cast<double>(steady_nanoseconds() - start));
+    return analysis;
   });
   if (!kernel.analysis_.refusal.empty()) kernel.refuse(name, "a device", kernel.analysis_.refusal);
   return kernel;
+}
+
+Kernel& Kernel::made_by(const contract::Hash& hash,
+                        const std::function<contract::Analysis()>& make) {
+  return *place_of_kernel(hash).get([&] {
+    const std::int64_t start = steady_nanoseconds();
+    contract::Analysis analysis = make();
+    return new Kernel(hash, std::move(analysis),
+                      1e-9 * static_cast<double>(steady_nanoseconds() - start));
+  });
 }
 
 std::string Kernel::title(std::string_view name) const {

@@ -27,14 +27,19 @@ public:
   /// Analyses it if `hash` is new. Throws `CompileError` for a kernel that no device can run.
   static Kernel& of(const contract::Hash& hash, const contract::AnalysisRequest& request,
                     std::string_view name);
+  /// Likewise, but it leaves a refusal in the analysis. `make` is called if `hash` is new.
+  static Kernel& made_by(const contract::Hash& hash,
+                         const std::function<contract::Analysis()>& make);
 
-  Kernel(const contract::Hash& hash, contract::Analysis analysis, double analysis_seconds)
-      : hash_(hash), analysis_(std::move(analysis)), unlogged_seconds_(analysis_seconds) {}
+  Kernel(const contract::Hash& hash, contract::Analysis analysis, double analysis_seconds);
 
   const contract::Hash& hash() const { return hash_; }
   const contract::Description& description() const { return analysis_.description; }
   const contract::Analysis& analysis() const { return analysis_; }
   const contract::Plan& plan() const { return analysis_.plan; }
+
+  /// The places in the closure that the uses' footprints depend on.
+  std::span<const contract::Factor> footprint_words() const { return footprint_words_; }
 
   /// For messages: `kernel "relax" (solver.cpp:41)`.
   std::string title(std::string_view name) const;
@@ -60,6 +65,7 @@ public:
 private:
   contract::Hash hash_;
   contract::Analysis analysis_;
+  std::vector<contract::Factor> footprint_words_;
   std::atomic<double> unlogged_seconds_;
   GrowingList<VariantTable*> tables_;
   std::map<std::string, Compilation> compilations_; ///< Guarded by `jit_mutex`.

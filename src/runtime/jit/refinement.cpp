@@ -10,8 +10,6 @@ namespace {
 
 /// The share of a kernel's time that one more variant is taken to save.
 constexpr double likely_gain = 0.25;
-/// A compilation takes one core, so it costs a program with more of them less, up to this many.
-constexpr unsigned most_cores_counted = 8;
 /// Trials run slower code too, which a kernel with fewer launches would not make up for.
 constexpr std::uint64_t launches_before_trials = 12;
 /// Less run time than this share of a compilation's price is not worth a cache entry.
@@ -25,7 +23,7 @@ constexpr std::uint64_t marker_spacing = 8;
 bool forces_each() { return adapting() == Adapting::each; }
 
 double price_of(const Variant::Code& code) {
-  return code.compile_seconds / likely_gain / std::min(compiler_cores(), most_cores_counted);
+  return cost_of_compiling(code.compile_seconds) / likely_gain;
 }
 
 } // namespace

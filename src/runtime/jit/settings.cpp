@@ -1,6 +1,7 @@
 #include "runtime/jit/settings.hpp"
 
 #include "cache/entry.hpp"
+#include "profiler/other_tools.hpp"
 #include "support/concat.hpp"
 #include "support/setting.hpp"
 
@@ -67,6 +68,29 @@ Adapting adapting() {
     known = optimises() && !checks_thoroughly() ? chosen : 0;
   }
   return static_cast<Adapting>(known.load(std::memory_order_relaxed));
+}
+
+bool fuses() {
+  static constinit std::atomic<int> known{-1};
+  if (known.load(std::memory_order_relaxed) < 0)
+    known = read_choice("WEFT_FUSE", {"0", "1"}, "0 or 1") != 0 && may_adapt() &&
+                    wanted_checks() == contract::Checks::none &&
+                    profiler::wanted_symbols() != contract::Symbols::variables &&
+                    setting("WEFT_PRECOMPILED").empty()
+                ? 1
+                : 0;
+  return known.load(std::memory_order_relaxed) != 0;
+}
+
+bool is_exclusive() {
+  static constinit std::atomic<int> known{-1};
+  if (known.load(std::memory_order_relaxed) < 0)
+    known = read_choice("WEFT_EXCLUSIVE", {"1", "0"}, "0 or 1") == 0 ? 1 : 0;
+  return known.load(std::memory_order_relaxed) != 0;
+}
+
+bool logs(std::string_view topic) {
+  return concat(",", setting("WEFT_LOG"), ",").find(concat(",", topic, ",")) != std::string::npos;
 }
 
 bool dumps() { return !setting("WEFT_DUMP").empty(); }

@@ -24,6 +24,15 @@ Adapting adapting();
 inline bool may_adapt() { return adapting() != Adapting::off; }
 inline bool adapts_eagerly() { return adapting() >= Adapting::eager; }
 
+/// `WEFT_FUSE`, unless another setting needs kernels apart, or nothing compiled.
+bool fuses();
+
+/// `WEFT_EXCLUSIVE`: the program promises that other code waits for no GPU behind Weft's back.
+bool is_exclusive();
+
+/// Whether `WEFT_LOG`, a list with commas, has this topic.
+bool logs(std::string_view topic);
+
 /// Whether `WEFT_DUMP` is set.
 bool dumps();
 /// Makes a new folder in it for one analysis or compilation of a kernel. Empty if it is not set.

@@ -28,7 +28,7 @@ void read_notes(const char* notes, const ElfW(Phdr) & segment, std::vector<Noted
     const std::string_view owner(notes + next + sizeof note, std::max(note.n_namesz, 1U) - 1);
     const std::size_t contents = padded(next + sizeof note + note.n_namesz);
     next = padded(contents + note.n_descsz);
-    if (next > segment.p_memsz || owner != contract::unit_note || note.n_type != contract::version)
+    if (next > segment.p_memsz || owner != contract::unit_note || !contract::can_read(note.n_type))
       continue;
     contract::UnitNote distances;
     std::memcpy(&distances, notes + contents, sizeof distances);

@@ -6,9 +6,9 @@
 #include "runtime/core/observer.hpp"
 #include "runtime/core/runtime_threads.hpp"
 #include "runtime/jit/compiler_library.hpp"
+#include "runtime/jit/settings.hpp"
 #include "support/clock.hpp"
 #include "support/concat.hpp"
-#include "support/setting.hpp"
 
 #include <fmt/format.h>
 
@@ -18,9 +18,6 @@ namespace {
 /// In nanoseconds. A vendor's compiler may take long for each megabyte, but to load code is quick.
 constexpr std::int64_t finishing_patience = 30'000'000'000;
 constexpr std::int64_t loading_patience = 20'000'000;
-
-/// To run out of memory stops the compiler for good, so optional work stays well clear of a limit.
-constexpr std::size_t optional_room = std::size_t{1} << 30;
 
 /// Needed variants, oldest first. Callers hold `jit_mutex`.
 std::vector<Variant*>& awaited_variants() {
@@ -32,12 +29,10 @@ std::vector<Variant*>& awaited_variants() {
   return all;
 }
 
-/// `WEFT_LOG` is a list of topics, with commas between.
-bool logs_jit() { return concat(",", setting("WEFT_LOG"), ",").find(",jit,") != std::string::npos; }
-
 const char* reason_for(const Variant& variant) {
   const bool is_refinement = variant.purpose == Variant::Purpose::refinement;
   if (variant.specialisation.dependent_launch) return ", for a graph";
+  if (variant.purpose == Variant::Purpose::fusion) return ", to fuse its parts";
   if (is_refinement && variant.specialisation.tuning != contract::Tuning{}) return ", to tune it";
   if (!variant.specialisation.values.empty()) return ", for its captures' values";
   return variant.purpose == Variant::Purpose::launch ? "" : ", for its arrays' layout";
@@ -96,6 +91,7 @@ void Variant::install(FoundCode compiled) {
 
 void Variant::load(const FoundCode& found) {
   const contract::Binary& binary = found.binary;
+  const Loading loading;
   // One that loses the race is kept too, since to unload it could wait for the device.
   const Code& loaded = loaded_.add(
       Code{device.driver->load(binary, name_.empty() ? kernel.description().name : name_),
@@ -107,7 +103,7 @@ void Variant::load(const FoundCode& found) {
 }
 
 void Variant::log(const FoundCode& found) {
-  if (!logs_jit() ||
+  if (!logs("jit") ||
       kernel.compilation(device.driver->target(), for_tools()).is_logged.test_and_set())
     return;
   print_now(stderr,
@@ -161,21 +157,16 @@ void Variant::build_needed() noexcept {
 }
 
 void Variant::build_optional() noexcept {
-  const auto in_system = [](const auto& step) {
-    const Busy busy(Busy::In::system);
-    if (is_exiting()) throw Error("weft: the process is ending.");
-    step();
-  };
   try {
-    if (!has_address_space(optional_room)) throw std::bad_alloc();
-    in_system([&] { load_stored(); });
+    require_optional_room();
+    unless_exiting([&] { load_stored(); });
     if (code() != nullptr) return;
-    in_system(require_compiler);
+    unless_exiting(require_compiler);
     const HostSpan span(
         HostSpan::Compile{kernel.hash(), kernel.description(), name_, device.driver, device.id});
     span.note_compilation();
     const FoundCode& compiled = compile();
-    in_system([&] { install(compiled); });
+    unless_exiting([&] { install(compiled); });
   } catch (...) {
     is_dropped_ = true; // The program goes on with the code that it has.
   }

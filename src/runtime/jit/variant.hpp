@@ -12,7 +12,7 @@ namespace weft::detail {
 class Variant {
 public:
   /// Why it exists.
-  enum class Purpose : std::uint8_t { launch, refinement, graph };
+  enum class Purpose : std::uint8_t { launch, refinement, graph, fusion };
 
   struct Code {
     std::unique_ptr<driver::Kernel> kernel;

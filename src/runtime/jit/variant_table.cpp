@@ -13,7 +13,7 @@ using Purpose = Variant::Purpose;
 /// After this many with the same demands, the next variant claims nothing, and so is the last.
 constexpr std::size_t most_for_layouts = 8;
 constexpr std::size_t most_with_constants = 64;
-/// For refinements, which is enough to tune for four sizes, and again for graphs.
+/// For refinements, which is enough to tune for four sizes, and again for graphs and for fusion.
 constexpr std::size_t most_optional = 24;
 /// Further layouts are served, but not remembered or refined.
 constexpr std::size_t most_layouts = 256;
@@ -29,7 +29,8 @@ std::size_t count_variants(const GrowingList<Variant>& all, const Test& test) {
 
 VariantTable::Selection VariantTable::select_slowly(Specialisation& facts, bool is_large,
                                                     std::string_view name) {
-  if (Layout* known = find_layout(facts, is_large)) return {known->variant, &known->adaptation};
+  if (Layout* known = find_layout(facts, is_large))
+    return {known->variant, &known->adaptation, &known->facts};
 
   if (!facts.values.empty() && find(facts) == nullptr &&
       count_variants(variants_, [](const Variant& known) {
@@ -40,14 +41,14 @@ VariantTable::Selection VariantTable::select_slowly(Specialisation& facts, bool 
   }
 
   Variant& variant = variant_for(facts, is_large, name);
-  if (layout_count_ >= most_layouts) return {variant, nullptr};
+  if (layout_count_ >= most_layouts) return {variant, nullptr, nullptr};
   const std::lock_guard lock(jit_mutex);
   Layout* layout = find_layout(facts, is_large);
   if (layout == nullptr) {
     layout = &layouts_.add(facts, is_large, variant);
     ++layout_count_;
   }
-  return {layout->variant, &layout->adaptation};
+  return {layout->variant, &layout->adaptation, &layout->facts};
 }
 
 VariantTable::Layout* VariantTable::find_layout(const Specialisation& facts, bool is_large) {

@@ -19,6 +19,7 @@ public:
   struct Selection {
     Variant& variant;       ///< It is right for the launch, but may have no code yet.
     Adaptation* adaptation; ///< Of the launches with these facts. It may be null.
+    const contract::Specialisation* facts; ///< A copy that lasts. Null if `adaptation` is.
   };
 
   /// A launch that `is_large` is worth a compilation, rather than code that knows much less of it.
@@ -27,7 +28,7 @@ public:
     Layout* latest = latest_.load(std::memory_order_acquire);
     if (latest == nullptr || !latest->fits(facts, is_large))
       return select_slowly(facts, is_large, name);
-    return {latest->variant, &latest->adaptation};
+    return {latest->variant, &latest->adaptation, &latest->facts};
   }
 
   /// One that has been made before, or whose code is on disk. Otherwise null.

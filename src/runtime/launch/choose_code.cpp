@@ -16,15 +16,16 @@ bool process_allows_deferring() {
          !is_limited(RLIMIT_FSIZE);
 }
 
-/// What a device refuses does not depend on the arrays' layout, so a `sibling` vouches for it.
-bool may_defer(Variant& variant, const Variant::Code* sibling, DeviceState& device,
+bool may_defer(Variant& variant, const VariantTable& table, DeviceState& device,
                std::span<const Access> accesses, std::size_t dynamic_local_bytes) {
   // A driver may find no room for larger variables.
   constexpr std::uint64_t most_private_bytes = 16 << 10;
-  if ((sibling == nullptr && !device.driver().takes_every_kernel()) ||
-      device.driver().forks_to_load() || variant.kernel.plan().private_bytes > most_private_bytes ||
-      variant.has_failed() || this_thread().recorder != nullptr || device.is_exposed(accesses))
+  if (variant.kernel.plan().private_bytes > most_private_bytes || variant.has_failed() ||
+      this_thread().recorder != nullptr || device.is_exposed(accesses))
     return false;
+  // What a device refuses does not depend on the arrays' layout, so a sibling vouches for it.
+  const Variant::Code* sibling = table.code_like(variant.specialisation);
+  if (sibling == nullptr && !device.driver().takes_every_kernel()) return false;
   if (!variant.is_requested(Urgency::needed) &&
       !(process_allows_deferring() && device.may_hold_back(accesses)))
     return false;
@@ -39,9 +40,7 @@ bool may_defer(Variant& variant, const Variant::Code* sibling, DeviceState& devi
 const Variant::Code* provide_code(Variant& variant, const VariantTable& table, DeviceState& device,
                                   std::span<const Access> accesses,
                                   std::size_t dynamic_local_bytes) {
-  if (!variant.load_stored() &&
-      may_defer(variant, table.code_like(variant.specialisation), device, accesses,
-                dynamic_local_bytes) &&
+  if (!variant.load_stored() && may_defer(variant, table, device, accesses, dynamic_local_bytes) &&
       variant.request(Urgency::needed))
     return nullptr;
   return &variant.build();
@@ -59,13 +58,9 @@ const Variant* upgrade_for_graph(const LaunchFacts& launch, const Refinement* re
                                  const Variant& current) {
   contract::Specialisation wanted =
       refinement != nullptr ? refinement->aim() : launch.specialisation;
-  // Most of a short kernel's time goes to starting it, which programmatic dependent launch does
-  // ahead. That code does without the read-only cache, so a long kernel could lose more than it
-  // gained.
-  const Index most = current.kernel.plan().has_loops ? 1 << 16 : 1 << 20;
-  const auto [x, y, z] = launch.extents();
   wanted.dependent_launch = current.device.driver->target().has(contract::dependent_launches) &&
-                            !current.await().reports && x * y * z <= most;
+                            !current.await().reports &&
+                            is_short(current.kernel.plan(), launch.extents());
   if (wanted == current.specialisation) return nullptr;
   Variant* upgrade = launch.table.add_optional(wanted, Variant::Purpose::graph, launch.call.name);
   if (upgrade == nullptr || upgrade->load_stored() || upgrade->is_given_up()) return upgrade;

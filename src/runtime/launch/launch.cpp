@@ -17,6 +17,9 @@ namespace {
 /// A launch with less work makes do with any code that is right for it, until it is hot.
 constexpr double large_work = 1 << 18;
 
+/// Work that is held keeps a copy of its closure.
+constexpr std::size_t largest_fusible_closure = 4096;
+
 /// One launch, from its checked captures to its place on a stream.
 class Launcher {
 public:
@@ -65,7 +68,7 @@ public:
     const double work = work_of(kernel_.plan(), geometry.items);
     contract::Specialisation& facts = facts_of(geometry);
     VariantTable& table = kernel_.variants_on({&device_.driver(), device_.id()});
-    const auto [base, adaptation] = table.select(facts, work >= large_work, call_.name);
+    const auto [base, adaptation, kept_facts] = table.select(facts, work >= large_work, call_.name);
 
     const std::span accesses = thread_.closure.accesses();
     const std::size_t dynamic_bytes = group ? group->local_bytes : 0;
@@ -73,8 +76,15 @@ public:
     if (code == nullptr) code = provide_code(base, table, device_, accesses, dynamic_bytes);
     if (code != nullptr && group) check_local_memory(code->local_bytes, dynamic_bytes);
 
+    const std::span closure(static_cast<const std::byte*>(call_.closure),
+                            kernel_.description().closure_size);
     Command command = PreparedLaunch{
-        &base, call_.name, gather_arguments(header, code != nullptr ? code->closure_at : 0), group};
+        .variant = &base,
+        .name = call_.name,
+        .arguments = gather_arguments(header, code != nullptr ? code->closure_at : 0),
+        .group = group,
+        .fusible = {closure.size() <= largest_fusible_closure ? &kernel_ : nullptr, kept_facts,
+                    closure, thread_.closure.reaches()}};
     if (adaptation != nullptr && may_adapt() &&
         (code == nullptr || (!code->is_precompiled && code->closure_at == 0)))
       adapt(std::get<PreparedLaunch>(command), *adaptation,

@@ -28,6 +28,8 @@ public:
   std::size_t capacity = 0;
   Memory memory = Memory::device;
   bool borrowed = false;
+  /// A graph alone has it, and may leave its stores out. The pool no longer finds it.
+  std::atomic<bool> is_temporary{false};
   /// Borrowed memory may overlap, so it shares its device's log.
   HazardLog* uses = &own_uses;
 

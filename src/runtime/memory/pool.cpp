@@ -36,8 +36,9 @@ void await_work_on(const Allocation& block) {
   for (const Dependency& use : work_on(block)) use.stream->wait_until_done(use.ticket);
 }
 
-/// Takes a reference, unless the last one has gone. The caller holds `global_lock`.
+/// Takes a reference, unless the program's last one has gone. The caller holds `global_lock`.
 bool revive(Allocation& allocation) {
+  if (allocation.is_temporary) return false;
   std::size_t count = allocation.references.load();
   while (count != 0)
     if (allocation.references.compare_exchange_weak(count, count + 1)) return true;
@@ -144,6 +145,7 @@ Allocation& Pool::take(Blocks& spares, Blocks::iterator block) {
   spare_bytes_ -= block->capacity;
   block->uses->pass_on();
   block->name.clear();
+  block->is_temporary.store(false, std::memory_order_relaxed);
   block->untraced_before = hazards_.untraced_launches();
   return *block;
 }

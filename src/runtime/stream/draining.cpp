@@ -2,6 +2,7 @@
 
 #include "runtime/core/runtime_threads.hpp"
 #include "runtime/device/device_state.hpp"
+#include "runtime/fusion/window.hpp"
 #include "runtime/jit/refinement.hpp"
 #include "runtime/stream/host_task.hpp"
 #include "runtime/stream/waiting.hpp"
@@ -36,19 +37,30 @@ void choose_code(PreparedLaunch& launch, const driver::Queue& queue) {
   launch.trial = std::move(choice.trial);
 }
 
-void run(StreamState& stream, DeferredWork& work) {
+/// Returns whether the window has taken it, and so publishes it.
+bool run(StreamState& stream, DeferredWork& work, bool has_follower) {
   const Point point{&stream, work.ticket};
+  Window& window = Window::of(stream);
   try {
-    if (auto* launch = std::get_if<PreparedLaunch>(&work.command); launch && launch->chooser)
-      choose_code(*launch, stream.queue());
+    auto* launch = std::get_if<PreparedLaunch>(&work.command);
+    if (work.is_blocked || (launch != nullptr && launch->variant->code() == nullptr))
+      window.release(Holder::Cause::demand);
+    if (launch != nullptr && launch->chooser != nullptr) choose_code(*launch, stream.queue());
+    if (!work.is_blocked &&
+        window.take({work.ticket, work.command, work.note, work.dependencies, std::nullopt})) {
+      if (!has_follower) window.release(Holder::Cause::demand);
+      return true;
+    }
     submit(point, work.dependencies, work.command, work.note.get());
     if (auto* call = std::get_if<command::Call>(&work.command)) {
       const HostSpan span(HostSpan::HostFunction{point, work.note.get()});
       run_host_task(point, work.order, *call);
     }
   } catch (...) {
+    window.release(Holder::Cause::demand);
     fail(point, std::current_exception());
   }
+  return false;
 }
 
 void drain(StreamState& stream) {
@@ -56,13 +68,14 @@ void drain(StreamState& stream) {
   std::unique_lock lock(stream.submission);
   for (bool more = true; more;) {
     DeferredWork& work = stream.deferred.front();
+    const bool has_follower = stream.deferred.size() > 1;
     lock.unlock();
-    run(stream, work);
+    const bool is_taken = run(stream, work, has_follower);
 
     std::list<DeferredWork> finished;
     lock.lock();
     ++stream.releasing;
-    stream.publish(work.ticket);
+    if (!is_taken) stream.publish(work.ticket);
     finished.splice(finished.end(), stream.deferred, stream.deferred.begin());
     more = !stream.deferred.empty();
     stream.let_go_if_unused();

@@ -79,11 +79,6 @@ void issue_native(StreamState& stream, std::span<const Access> accesses,
   if (error) std::rethrow_exception(error);
 }
 
-void fail(Point point, std::exception_ptr error) {
-  const GlobalLock lock(global_lock);
-  point.stream->outcomes.add_failure(point.ticket, std::move(error));
-}
-
 void issue_failure(StreamState& stream, std::span<const Access> accesses,
                    std::exception_ptr error) {
   issue(stream, accesses, command::Nothing{}, {.failure = std::move(error)});

@@ -54,9 +54,6 @@ void issue_host_task(StreamState& stream, std::span<const Access> accesses,
 void issue_native(StreamState& stream, std::span<const Access> accesses,
                   std::function<void(void*)> work);
 
-/// Keeps `error` for the wait that reaches `point`, which must not be submitted yet.
-void fail(Point point, std::exception_ptr error);
-
 /// Keeps `error` for the next wait on `stream`, or on what `accesses` write.
 void issue_failure(StreamState& stream, std::span<const Access> accesses, std::exception_ptr error);
 

@@ -2,6 +2,7 @@
 
 #include "runtime/core/global_lock.hpp"
 #include "runtime/device/device_state.hpp"
+#include "runtime/fusion/window.hpp"
 #include "runtime/jit/variant.hpp"
 #include "runtime/stream/draining.hpp"
 #include "runtime/stream/graph_recorder.hpp"
@@ -24,7 +25,7 @@ constexpr std::chrono::milliseconds backlog_patience{10};
 /// It does not wait for the compiler, until this much is deferred.
 constexpr std::size_t longest_backlog = 64 * long_backlog;
 /// Work that holds more bytes than this has only `long_backlog`.
-constexpr std::size_t small_work_bytes = 1024;
+constexpr std::size_t small_work_bytes = 2048;
 
 struct Placement {
   Point point;
@@ -43,11 +44,13 @@ void reduce_dependencies(Placement& placed, Dependencies& dependencies) {
     if (stream.outcomes.add_source(placed.point.ticket, {&other, dependency.source}))
       placed.untidy = true;
     if (other.known_done(dependency.ticket)) return true;
+    if (dependency.ticket > other.last_depended_on) other.last_depended_on = dependency.ticket;
+    other.note_awaited(dependency.ticket);
     if (!stream.queue().can_wait_for(other.queue())) {
       placed.defers = placed.is_blocked = true;
     } else if (!other.is_submitted(dependency.ticket)) {
       placed.defers = true;
-      placed.is_blocked = placed.is_blocked || dependency.ticket > other.last_unblocked;
+      placed.is_blocked = placed.is_blocked || dependency.ticket > other.last_sure();
     }
     return false;
   });
@@ -156,12 +159,14 @@ Point issue(StreamState& named, std::span<const Access> accesses, Command&& comm
         "weft: this stream is another thread's per-thread default stream, so only that "
         "thread can queue work on it. Adopt this thread's own.");
   const bool draining = !stream.deferred.empty();
+  Window& window = Window::of(stream);
   const Placement placed = place(thread, stream, accesses, command, options);
   for (Observer* observer : observers)
     observer->on_issue(placed.point, options.after, accesses, command);
+  if (placed.defers && !draining) window.release(Holder::Cause::demand);
   if (placed.defers)
     defer(placed, accesses, thread.dependencies, std::move(command), std::move(note));
-  else
+  else if (!window.take({placed.point.ticket, command, note, thread.dependencies, accesses}))
     submit_now(placed.point, thread.dependencies, command, note.get());
   const std::size_t backlog = stream.deferred.size();
   const std::size_t bytes = placed.defers ? stream.deferred.back().storage.size() : 0;

@@ -4,6 +4,7 @@
 #include "runtime/core/global_lock.hpp"
 #include "runtime/core/runtime_threads.hpp"
 #include "runtime/device/device_state.hpp"
+#include "runtime/fusion/deadline.hpp"
 #include "runtime/jit/refinement.hpp"
 #include "runtime/stream/waiting.hpp"
 #include "support/concat.hpp"
@@ -42,6 +43,7 @@ template <class Use> void finish_each_stream(const Use& use) noexcept {
 
 /// The CPU's driver takes locks before a fork, so its work is awaited apart, just before that.
 template <bool OnCpu> void submit_held_work() {
+  if (Loading::is_here()) return;
   for (const DeviceState& device : known_devices())
     if ((device.info().kind == DeviceKind::cpu) == OnCpu)
       for (StreamState& stream : device.streams()) stream.wait_for_unblocked();
@@ -59,6 +61,7 @@ void in_parent() {
 
 void in_child() {
   forget_runtime_threads();
+  forget_deadline_thread();
   for (DeviceState& device : known_devices()) device.recover_from_fork();
   global_lock.unlock();
   reset_background();

@@ -22,6 +22,8 @@ void Device::synchronize() const {
 
 void Device::release_memory() const {
   detail::check_may_wait();
+  for (detail::StreamState& stream : state_->streams())
+    stream.wait_until_submitted(stream.last_held);
   detail::await_releases();
   state_->pool().release_spares();
   state_->release_print_buffers(0);

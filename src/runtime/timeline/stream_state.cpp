@@ -37,7 +37,23 @@ driver::Ticket StreamState::driver_ticket(Ticket ticket) const {
   return driver_tickets_[ticket % remembered].load(std::memory_order_acquire);
 }
 
+void StreamState::note_awaited(Ticket ticket) {
+  // A thread that is about to hold it looks at this afterwards.
+  for (Ticket known = last_awaited;
+       known < ticket && !last_awaited.compare_exchange_weak(known, ticket);) {
+  }
+}
+
+bool StreamState::try_to_release(Holder::Cause cause) {
+  const std::unique_lock lock(submission, std::try_to_lock);
+  if (lock && is_held(last_held)) holder->release(cause);
+  return lock.owns_lock();
+}
+
 void StreamState::wait_until_submitted(Ticket ticket) {
+  note_awaited(ticket);
+  while (is_held(ticket))
+    if (!try_to_release(Holder::Cause::demand)) std::this_thread::yield();
   if (is_submitted(ticket)) return;
   const HostSpan span(HostSpan::Wait{"stream"});
   // Threads that drain two streams may take turns, and to wake one takes longer than a turn.
@@ -56,7 +72,11 @@ void StreamState::wait_until_submitted(Ticket ticket) {
   --sleepers_;
 }
 
-bool StreamState::poll(Ticket ticket) const {
+bool StreamState::poll(Ticket ticket) {
+  if (is_held(ticket)) {
+    note_awaited(ticket);
+    try_to_release(Holder::Cause::demand);
+  }
   if (!is_submitted(ticket)) Variant::install_overdue();
   return done(ticket);
 }
@@ -81,7 +101,8 @@ bool StreamState::wait_while_moving(Ticket ticket, std::chrono::milliseconds pat
 }
 
 void StreamState::publish(Ticket ticket) {
-  driver_tickets_[ticket % remembered].store(queue_->submitted(), std::memory_order_release);
+  for (Ticket next = submitted_.load(std::memory_order_relaxed) + 1; next <= ticket; ++next)
+    driver_tickets_[next % remembered].store(queue_->submitted(), std::memory_order_release);
   submitted_.store(ticket);
   if (sleepers_.load() == 0) return;
   const std::lock_guard lock(sleep_mutex_);
@@ -92,6 +113,7 @@ void StreamState::recover_from_fork() {
   // Threads that no longer exist may have been changing these, so they are left as they lie.
   std::construct_at(&submission);
   std::construct_at(&deferred);
+  std::construct_at(&holder);
   std::construct_at(&sleep_mutex_);
   sleepers_ = 0;
   releasing = 0;
@@ -104,7 +126,7 @@ void StreamState::recover_from_fork() {
       first_lost, std::make_exception_ptr(UsageError(
                       "weft: this process was forked while a stream's work was waiting for another "
                       "thread, so that work did not run here. Synchronize before fork().")));
-  for (Ticket ticket = first_lost; ticket <= issued_; ++ticket) publish(ticket);
+  publish(issued_);
 }
 
 } // namespace weft::detail

@@ -32,6 +32,14 @@ struct DeferredWork {
   bool is_blocked = true;
 };
 
+/// Keeps a stream's latest work from the driver for a moment, to join it with what comes next.
+class Holder : public driver::Resource {
+public:
+  enum class Cause : std::uint8_t { demand, deadline };
+  /// Submits it all. The caller has the right to submit.
+  virtual void release(Cause cause) = 0;
+};
+
 /// A runtime queue in front of a driver's. Work is *issued* when it gets a ticket, *submitted* when
 /// the driver has it, and then *done*.
 ///
@@ -64,6 +72,7 @@ public:
   void take_over(void* native);
 
   Ticket issued() const { return issued_.load(std::memory_order_acquire); }
+  Ticket submitted() const { return submitted_.load(); }
   bool is_submitted(Ticket ticket) const { return ticket <= submitted_.load(); }
   /// The driver's ticket that covers a submitted one.
   driver::Ticket driver_ticket(Ticket ticket) const;
@@ -75,14 +84,21 @@ public:
     return is_submitted(ticket) && queue_->done(driver_ticket(ticket));
   }
   /// `done`, for a program that may ask again and again in place of waiting.
-  bool poll(Ticket ticket) const;
+  bool poll(Ticket ticket);
   /// Whether all is done, work that bypassed Weft included.
   bool idle() const { return is_submitted(issued()) && queue_->idle(); }
   /// These raise no kernel's error and print nothing.
   void wait_until_submitted(Ticket ticket);
   void wait_until_done(Ticket ticket);
   /// Waits until the driver has all the deferred work that is not blocked.
-  void wait_for_unblocked() { wait_until_submitted(last_unblocked); }
+  void wait_for_unblocked() { wait_until_submitted(last_sure()); }
+  /// The last work that is sure to be submitted, if it is deferred or held.
+  Ticket last_sure() const { return std::max(last_unblocked.load(), last_held.load()); }
+  /// Whether `holder` has it, and submits it on demand.
+  bool is_held(Ticket ticket) const { return ticket <= last_held && !is_submitted(ticket); }
+  void note_awaited(Ticket ticket);
+  /// Has `holder` submit, but gives false if another thread is issuing work.
+  bool try_to_release(Holder::Cause cause);
   /// Waits for deferred work, but gives up once none has been submitted for `patience`: a host task
   /// may be waiting for the caller. True if `ticket` is submitted.
   bool wait_while_moving(Ticket ticket, std::chrono::milliseconds patience);
@@ -93,7 +109,7 @@ public:
     issued_.store(ticket, std::memory_order_release);
     return ticket;
   }
-  /// Says that the next ticket's work has reached the driver, or never will.
+  /// Says that the work up to `ticket` has reached the driver, or never will.
   void publish(Ticket ticket);
 
   /// In the child of a `fork`, gives up the work that other threads were to submit.
@@ -111,6 +127,15 @@ public:
   /// The last deferred work that is not blocked. Nor is any before it. It changes under
   /// `global_lock`.
   std::atomic<Ticket> last_unblocked{0};
+
+  /// For whoever may submit. It is made with the stream's first work.
+  std::unique_ptr<Holder> holder;
+  /// The last work that was held while none was deferred.
+  std::atomic<Ticket> last_held{0};
+  /// The last work that the host or another stream has waited for. None up to it is held.
+  std::atomic<Ticket> last_awaited{0};
+  /// The last work that another stream has been ordered after.
+  std::atomic<Ticket> last_depended_on{0};
 
   /// Guarded by `global_lock`.
   Dependencies already_after;

@@ -1,5 +1,6 @@
 #include "runtime/timeline/submit.hpp"
 
+#include "runtime/core/global_lock.hpp"
 #include "runtime/jit/trial.hpp"
 #include "runtime/jit/variant.hpp"
 #include "runtime/timeline/event_state.hpp"
@@ -70,8 +71,7 @@ void submit_to(driver::Queue& queue, const Command& command) {
   std::visit(Submitter(queue), command);
 }
 
-void submit(Point point, const Dependencies& dependencies, const Command& command,
-            const WorkNote* note) {
+void submit_waits(Point point, const Dependencies& dependencies, const Command& command) {
   driver::Queue& queue = point.stream->queue();
   for (const auto& [other, ticket, source] : dependencies) {
     if (std::holds_alternative<command::Call>(command) || !queue.can_wait_for(other->queue())) {
@@ -81,12 +81,21 @@ void submit(Point point, const Dependencies& dependencies, const Command& comman
       queue.wait_for(other->queue(), other->driver_ticket(ticket));
     }
   }
+}
+
+void submit(Point point, const Dependencies& dependencies, const Command& command,
+            const WorkNote* note) {
+  driver::Queue& queue = point.stream->queue();
+  if (!dependencies.empty()) submit_waits(point, dependencies, command);
   const auto* launch = std::get_if<PreparedLaunch>(&command);
   if (launch == nullptr)
     prepare_external(point, external_work_of(command));
   else if (launch->variant->await().reports)
     attach_report(point, *launch);
-  Trial* trial = launch != nullptr ? launch->trial.get() : nullptr;
+  const auto* replay = std::get_if<command::Replay>(&command);
+  Trial* trial = launch != nullptr   ? launch->trial.get()
+                 : replay != nullptr ? replay->trial.get()
+                                     : nullptr;
   if (trial != nullptr) trial->start(queue);
   if (note != nullptr)
     note->submit(point, dependencies, command);
@@ -94,6 +103,20 @@ void submit(Point point, const Dependencies& dependencies, const Command& comman
     submit_to(queue, command);
   if (trial != nullptr) trial->stop(queue);
   if (point.stream->is_bound_to_thread()) queue.mark();
+}
+
+void submit_and_publish(Point point, const Command& command, const WorkNote* note) {
+  try {
+    submit(point, {}, command, note);
+  } catch (...) {
+    fail(point, std::current_exception());
+  }
+  point.stream->publish(point.ticket);
+}
+
+void fail(Point point, std::exception_ptr error) {
+  const GlobalLock lock(global_lock);
+  point.stream->outcomes.add_failure(point.ticket, std::move(error));
 }
 
 } // namespace weft::detail

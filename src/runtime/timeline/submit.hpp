@@ -14,4 +14,13 @@ void submit_to(driver::Queue& queue, const Command& command);
 void submit(Point point, const Dependencies& dependencies, const Command& command,
             const WorkNote* note);
 
+/// For work with no dependencies, whose caller has gone. It keeps any error for a wait.
+void submit_and_publish(Point point, const Command& command, const WorkNote* note);
+
+/// The first step of `submit`, alone.
+void submit_waits(Point point, const Dependencies& dependencies, const Command& command);
+
+/// Keeps `error` for the wait that reaches `point`, which must not be submitted yet.
+void fail(Point point, std::exception_ptr error);
+
 } // namespace weft::detail

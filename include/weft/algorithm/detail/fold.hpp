@@ -48,6 +48,14 @@ template <class S, class Op, class Finish> struct Fold {
   }
 };
 
+/// `fold`, with the promise of its sequence, if that makes one.
+template <class F> auto with_traversal(const F& fold) {
+  if constexpr (requires { fold.values.traversal(fold.length); })
+    return Traversing<F>{fold, fold.values.traversal(fold.length)};
+  else
+    return fold;
+}
+
 /// A multiple of any number of lanes, so that every part is as aligned as the first.
 constexpr Index thread_part_length(Index length) {
   constexpr Index most_parts = 1024;
@@ -62,7 +70,7 @@ template <class S, class Op, class Finish = KeepTotal> struct ThreadFold : Fold<
   }
 
   void run(const Stream& stream, std::string_view name) const {
-    weft::for_each(stream, this->parts(), *this, {.name = name});
+    weft::for_each(stream, this->parts(), detail::with_traversal(*this), {.name = name});
   }
 
   void operator()(Index part) const {
@@ -88,8 +96,8 @@ template <class S, class Op, class Finish = KeepTotal> struct GroupFold : Fold<S
   }
 
   void run(const Stream& stream, std::string_view name) const {
-    weft::launch(stream, Grid<1>{.groups = this->parts(), .group_size = group_size}, *this,
-                 {.name = name, .resident_groups = 2});
+    weft::launch(stream, Grid<1>{.groups = this->parts(), .group_size = group_size},
+                 detail::with_traversal(*this), {.name = name, .resident_groups = 2});
   }
 
   void operator()(Item<1> item) const {

@@ -43,7 +43,8 @@ void fold_twice(const Stream& stream, const S& values, Index length, const Runni
 
   const auto partials = Array<T>::uninitialized(stream, parts);
   First{{values, length, part_length, Bits<Op>(op), partials}}.run(stream, name);
-  auto rest = detail::elements_as<T>(partials);
+  // Of the same type as a sum's first sequence, so that both need only one kernel.
+  Visited rest{detail::elements_as<T>(partials)};
   Route<decltype(rest), Op, Finish>{{rest, parts, parts, Bits<Op>(op), {}, init, result}}.run(
       stream, name);
 }
@@ -57,14 +58,14 @@ Scalar<Result> run_reduce(const char* operation, const Stream* given, const D& i
   const auto box = detail::to_box(indices);
   detail::check_indices_fit<Body>(operation, box);
   const Index length = count_indices(operation, rank_of<D>, box.begin.begin(), box.end.begin());
-  const auto values = detail::sequence_of<T>(indices, body);
+  const Visited values{detail::sequence_of<T>(indices, body)};
   const std::string_view name = options.name.empty() ? operation : options.name;
 
   const auto pick_stream = [&]() -> const Stream& {
     if (given != nullptr) return *given;
     if (!options.into.empty()) return default_stream(options.into.device());
-    using Probe = ThreadFold<std::remove_const_t<decltype(values)>, Op, Finish>;
-    const Probe probe{{values, 0, 0, Bits<Op>(op), {}}};
+    using Probe = Traversing<ThreadFold<std::remove_const_t<decltype(values)>, Op, Finish>>;
+    const Probe probe{{{values, 0, 0, Bits<Op>(op), {}}}, {}};
     return default_stream(device_of(KernelCall{site_of<Probe, Index>(), &probe, name}));
   };
   const Stream& stream = pick_stream();

@@ -2,7 +2,7 @@
 ///
 /// `Segments` has `value_type`, `count()`, `at(number)`, which gives a `Segment`, and
 /// `finish(number, total, op)`, which takes a `Running` that has not started if the segment is
-/// empty.
+/// empty. It may have `traversal(segments_per_group)` too.
 #pragma once
 
 #include <weft/algorithm/detail/serial_fold.hpp>
@@ -115,21 +115,29 @@ void fold_segments(const char* operation, const Stream& stream, const Segments& 
   const SegmentFold<Segments, Op> fold{segments, Bits<Op>(op)};
   const DeviceInfo& device = stream.device().info();
   const Index count = segments.count();
+  const auto promising = [&]<class Kernel>(const Kernel& kernel, [[maybe_unused]] Index per_group) {
+    if constexpr (requires { segments.traversal(per_group); })
+      return Traversing<Kernel>{kernel, segments.traversal(per_group)};
+    else
+      return kernel;
+  };
   if (!device.prefers_groups)
-    return weft::for_each(stream, count, ThreadSegments<Segments, Op>{fold}, {.name = operation});
+    return weft::for_each(stream, count, promising(ThreadSegments<Segments, Op>{fold}, 1),
+                          {.name = operation});
   if (usual_length >= 8 * group_size)
-    return weft::launch(stream, Grid<1>{count, group_size}, GroupSegments<Segments, Op>{fold},
-                        {.name = operation});
+    return weft::launch(stream, Grid<1>{count, group_size},
+                        promising(GroupSegments<Segments, Op>{fold}, 1), {.name = operation});
 
   const Index width = device.subgroup_size;
   const Index per_subgroup = usual_length < width ? width : 1;
   const Index longest_alone = usual_length == interleaved_segments ? INT64_MAX
                               : per_subgroup == 1                  ? 1
                                                                    : 2 * width;
-  const Index groups = ceil_div(count, group_size / width * per_subgroup);
-  weft::launch(stream, Grid<1>{groups, group_size},
-               SubgroupSegments<Segments, Op>{fold, per_subgroup, longest_alone},
-               {.name = operation});
+  const Index per_group = group_size / width * per_subgroup;
+  weft::launch(
+      stream, Grid<1>{ceil_div(count, per_group), group_size},
+      promising(SubgroupSegments<Segments, Op>{fold, per_subgroup, longest_alone}, per_group),
+      {.name = operation});
 }
 
 } // namespace weft::detail

@@ -4,6 +4,7 @@
 #include <weft/array.hpp>
 #include <weft/detail/bits.hpp>
 #include <weft/detail/domain.hpp>
+#include <weft/detail/traversal.hpp>
 
 namespace weft::detail {
 
@@ -80,6 +81,31 @@ template <class T, Domain D, class Body> auto sequence_of(const D& indices, cons
     return Sequence<T, rank_of<D>, Body>{Bits<Body>(body), box.begin, box.shape()};
   }
 }
+
+/// The sequence `S`, for a kernel that reads each value exactly once. Loops before that kernel can
+/// then be fused into it.
+template <class S> struct Visited : S {
+  typename S::value_type at(Shape<S::rank> where) const {
+    constexpr int rank = S::rank;
+    if constexpr (rank <= 3) where[0] = weft_visit(where[0], rank - 1, 0);
+    if constexpr (rank == 2 || rank == 3) where[1] = weft_visit(where[1], rank - 2, where[0]);
+    if constexpr (rank == 3) where[2] = weft_visit(where[2], 0, where[1]);
+    return S::at(where);
+  }
+  typename S::value_type operator[](Index linear) const { return at(this->position(linear)); }
+
+  Traversal traversal(Index length) const {
+    Traversal promise{.kind = S::rank <= 3 ? Traversal::Kind::visits : Traversal::Kind::none,
+                      .end = {length, 1, 1}};
+    if constexpr (requires { this->shape; })
+      for (int axis = 0; axis < S::rank && axis < 3; ++axis) {
+        promise.begin[axis] = this->begin[S::rank - 1 - axis];
+        promise.end[axis] = promise.begin[axis] + this->shape[S::rank - 1 - axis];
+      }
+    return promise;
+  }
+};
+template <class S> Visited(S) -> Visited<S>;
 
 /// A body that gives an array's elements.
 template <class T, int N> struct Elements {

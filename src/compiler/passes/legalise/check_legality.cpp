@@ -47,8 +47,9 @@ bool allocates(llvm::StringRef symbol) {
 }
 
 bool needs_a_group(llvm::StringRef name) {
-  return name != intrinsic::fail && name != intrinsic::independent && name != intrinsic::constant &&
-         name != intrinsic::subgroup_size && name != intrinsic::index;
+  using namespace intrinsic;
+  return !llvm::is_contained(
+      {fail, independent, constant, traversal, visit, subgroup_size, intrinsic::index}, name);
 }
 
 bool is_too_wide(const llvm::Type* type) {

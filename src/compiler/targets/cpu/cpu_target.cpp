@@ -90,6 +90,10 @@ public:
                        Imports::from_host);
   }
 
+  std::string emit_assembly(llvm::Module& module, contract::Binary& /*binary*/) override {
+    return generate_listing(machine(), module);
+  }
+
 private:
   bool is_arm() const { return machine_->getTargetTriple().isAArch64(); }
 

@@ -64,10 +64,6 @@ public:
     return widen_negations(generate_code(machine(), module, llvm::CodeGenFileType::AssemblyFile));
   }
 
-  std::string emit_assembly(llvm::Module& module, contract::Binary& binary) override {
-    return emit(module, binary);
-  }
-
 private:
   const Threads& threads() const override { return threads_; }
 

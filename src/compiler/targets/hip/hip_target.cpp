@@ -106,6 +106,10 @@ public:
                        Imports::none);
   }
 
+  std::string emit_assembly(llvm::Module& module, contract::Binary& /*binary*/) override {
+    return generate_listing(machine(), module);
+  }
+
 private:
   const Threads& threads() const override { return threads_; }
   llvm::StringRef device_scope() const override { return "agent"; }

@@ -79,10 +79,6 @@ public:
                        binary);
   }
 
-  std::string emit_assembly(llvm::Module& module, contract::Binary& binary) override {
-    return emit(module, binary);
-  }
-
 private:
   bool is_shader() const {
     Writer unused;

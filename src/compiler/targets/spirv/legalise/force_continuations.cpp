@@ -58,10 +58,9 @@ bool has_skippable_barrier(const llvm::Loop& loop, const llvm::DominatorTree& do
 bool needs_continuations(llvm::Function& entry) {
   const llvm::DominatorTree dominators(entry);
   bool is_plain = true;
-  bool diverges = false;
   Blocks uncut;
-  for (const DivergentRegion& region : divergent_regions(entry, llvm::PostDominatorTree(entry))) {
-    diverges = true;
+  const auto regions = divergent_regions(entry, llvm::PostDominatorTree(entry));
+  for (const DivergentRegion& region : regions) {
     const bool closed = is_closed(region, dominators);
     if (closed) uncut.insert_range(region.blocks);
     // PoCL copies what follows a shared join for each edge, and lets the first item choose.
@@ -77,7 +76,7 @@ bool needs_continuations(llvm::Function& entry) {
     if (uncut.contains(loop->getHeader())) continue;
     cuts.insert(loop->getHeader());
     is_plain &= loop->getExitingBlock() != nullptr &&
-                !(diverges && has_skippable_barrier(*loop, dominators));
+                (regions.empty() || !has_skippable_barrier(*loop, dominators));
   }
   if (cuts.empty()) return false;
   return !is_plain || llvm::count_if(entry, [&](const BasicBlock& block) {

@@ -39,14 +39,6 @@ bool may_come_from_long_word(const Value* value) {
   return false;
 }
 
-/// The lowest bit stays. A sum or a mask would let the driver move the test past it.
-Value* hide_by_shifting(llvm::IRBuilder<>& builder, Value* word) {
-  Value* zero = call_intrinsic(builder, opaque_zero_call, builder.getInt32Ty());
-  return builder.CreateZExtOrTrunc(
-      builder.CreateLShr(builder.CreateZExtOrTrunc(word, builder.getInt32Ty()), zero),
-      word->getType());
-}
-
 Value* hide_bit(llvm::IRBuilder<>& builder, Value* value, unsigned bit) {
   if (bit == 0) return hide_by_shifting(builder, value);
   const unsigned count = bit / 64 + 1;

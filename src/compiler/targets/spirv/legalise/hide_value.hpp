@@ -21,4 +21,12 @@ inline llvm::Value* hide_from_evolution(llvm::IRBuilder<>& builder, llvm::Value*
   return builder.CreateXor(value, builder.CreateZExtOrTrunc(zero, value->getType()));
 }
 
+/// The same low 32 bits. A driver would move a test of the lowest past a sum or a mask.
+inline llvm::Value* hide_by_shifting(llvm::IRBuilder<>& builder, llvm::Value* word) {
+  llvm::Value* zero = call_intrinsic(builder, opaque_zero_call, builder.getInt32Ty());
+  return builder.CreateZExtOrTrunc(
+      builder.CreateLShr(builder.CreateZExtOrTrunc(word, builder.getInt32Ty()), zero),
+      word->getType());
+}
+
 } // namespace weft::detail::compiler::spirv
