@@ -2,6 +2,7 @@
 file(GLOB sources CONFIGURE_DEPENDS harness/*.cpp)
 add_library(weft_differential SHARED ${sources})
 target_link_libraries(weft_differential PRIVATE weft::weft)
+weft_compile_kernels(weft_differential)
 # A fortified longjmp refuses to switch stacks.
 target_compile_options(weft_differential PRIVATE -O1 -U_FORTIFY_SOURCE)
 set_target_properties(weft_differential PROPERTIES
@@ -20,7 +21,7 @@ endif()
 
 add_test(NAME differential.sample
          COMMAND "${Python_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}" fuzz --weft "${PROJECT_BINARY_DIR}"
-                 --device cpu --jobs 1 --seeds 0:6 --kinds members,tables,pointers,zeros,sequence)
+                 --device cpu --jobs 1 --seeds 0:6 --kinds members,tables,pointers,zeros,sequence,chains)
 add_test(NAME differential.self-test WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
          COMMAND "${Python_EXECUTABLE}" -B -m pytest -q -p no:cacheprovider test_tester.py)
 set_tests_properties(differential.self-test PROPERTIES

@@ -86,20 +86,24 @@ class Campaign:
             if case.name in self.outcomes:
                 rows[case.kind].append(self.outcomes[case.name])
         every = [outcome for row in rows.values() for outcome in row]
-        heads = ["cases", "declined", "faults", "compilations", "comparisons"]
+        heads = ["cases", "declined", "faults", "compilations", "fusions", "comparisons"]
         print(f"{self.runner.device:12}", *(f"{head:>12}" for head in heads))
         for title, row in [*((kind, rows[kind]) for kind in kinds), ("all", every)]:
             counts = [len(row), sum(it.verdict == "declined" for it in row)]
             counts += [sum(it.is_fault for it in row), sum(it.compilations for it in row)]
-            counts += [sum(it.comparisons for it in row)]
+            counts += [sum(it.fusions for it in row), sum(it.comparisons for it in row)]
             print(f"{title:12}", *(f"{count:12}" for count in counts))
 
         faults = [outcome.name for outcome in every if outcome.is_fault]
         idle = [kind for kind in kinds if not any(it.comparisons for it in rows[kind])]
+        chains = rows["chains"]
+        is_unfused = self.runner.must_fuse and bool(chains) and not any(it.fusions for it in chains)
+        if is_unfused:
+            print("No chain was fused.")
         if len(every) < len(cases):
             print(f"There was no time for {len(cases) - len(every)} cases.")
         if faults:
             print("Faults:", ",".join(faults))
         if idle:
             print("Nothing agreed for:", ",".join(idle))
-        return bool(every) and not faults and not idle
+        return bool(every) and not faults and not idle and not is_unfused

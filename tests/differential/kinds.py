@@ -13,6 +13,7 @@ from pieces import Piece, parse
 from probing_kernels import Aliasing, HostTables, Idioms, Members, Pointers, SignedZeros
 from python_kernels import PythonKernel
 from sequences import GraphScript, Script
+from stages import Stages
 
 
 class Family(Enum):
@@ -33,7 +34,7 @@ class Kind:
     generator: Callable[[random.Random], Generator]
     weight: int  # With 0, it runs only if it is named.
     family: Family = Family.PLAIN
-    has_script: bool = False
+    members: str = "&{space}::kernel"  # The rest of its `Case` in harness/case.hpp.
 
 
 def precompilable(source: random.Random) -> Kernel:
@@ -42,6 +43,7 @@ def precompilable(source: random.Random) -> Kernel:
     return source.choice([Streaming, Branchy, Loopy, Aliasing, HostTables, Pointers])(source)
 
 
+SCRIPTED = "&{space}::kernel, {space}::script"
 KINDS = {
     "stream": Kind(Streaming, 2),
     "branchy": Kind(Branchy, 2),
@@ -58,8 +60,9 @@ KINDS = {
     "pointers": Kind(Pointers, 1),
     "idioms": Kind(Idioms, 1),
     "zeros": Kind(SignedZeros, 1),
-    "sequence": Kind(Script, 1, has_script=True),
-    "graph": Kind(GraphScript, 1, has_script=True),
+    "sequence": Kind(Script, 1, members=SCRIPTED),
+    "graph": Kind(GraphScript, 1, members=SCRIPTED),
+    "chains": Kind(Stages, 1, members="nullptr, nullptr, {space}::stages"),
     "linked": Kind(Linked, 1, Family.LINKED),
     "precompiled": Kind(precompilable, 1, Family.PRECOMPILED),
     "python": Kind(PythonKernel, 1, Family.PYTHON),

@@ -13,6 +13,8 @@ from installation import Installation, ToolError
 from kinds import Case, Family
 
 COMPILED = "weft: compiled"
+FUSED = ", to fuse its parts"
+LOGGED = (COMPILED, "weft: fused", "weft: did not fuse", "weft: replays")
 # Code and tuning from an earlier run would change what this one tries.
 NO_CACHES = {
     "WEFT_CACHE_SIZE": "0",
@@ -30,6 +32,7 @@ class Outcome:
     phase: int = 0  # In which it ended, if that is known.
     comparisons: int = 0
     compilations: int = 0
+    fusions: int = 0
     detail: str = ""
 
     @property
@@ -46,7 +49,7 @@ def outcome_of(report: str, status: int) -> Outcome:
     name, *lines = report.splitlines()
     ends = [line.split()[1:] for line in lines if line.startswith("end ")]
     compiled = [line for line in lines if line.startswith(COMPILED)]
-    said = [line for line in lines if not line.startswith((COMPILED, "end ", "mark "))]
+    said = [line for line in lines if not line.startswith((*LOGGED, "end ", "mark "))]
     outcome = Outcome(name, verdict_of_death(status))
     if ends:
         outcome = Outcome(name, ends[0][0], int(ends[0][1]), int(ends[0][2]))
@@ -58,6 +61,7 @@ def outcome_of(report: str, status: int) -> Outcome:
     if any("Validation Error" in line for line in said):
         outcome.verdict = "invalid"
     outcome.compilations = len(compiled)
+    outcome.fusions = sum(line.endswith(FUSED) for line in compiled)
     if outcome.verdict != "passed":
         outcome.detail = "\n".join(said[:20] + compiled[-1:])
     return outcome
@@ -71,7 +75,9 @@ class Runner:
     ) -> None:
         self.weft, self.scratch, self.hang = weft, scratch, hang
         self.environment = weft.environment() | NO_CACHES
-        self.environment |= {"WEFT_LOG": "jit", "WEFT_ADAPT": "1" if natural else "each"}
+        self.environment |= {"WEFT_LOG": "jit,fusion", "WEFT_ADAPT": "1" if natural else "each"}
+        self.environment["WEFT_EXCLUSIVE"] = "1"  # Otherwise HIP's streams would fuse nothing.
+        self.must_fuse = not natural and self.environment.get("WEFT_FUSE") != "0"
         self.environment |= {"POCL_CACHE_DIR": str(scratch), "PYTHONDONTWRITEBYTECODE": "1"}
         self.device = device or self.environment.get("WEFT_DEVICE") or "cpu"
         self.environment["WEFT_DEVICE"] = self.device

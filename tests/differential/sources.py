@@ -23,8 +23,8 @@ def cpp_source(texts: dict[Case, str]) -> str:
     for case, text in texts.items():
         space = case.name.replace("-", "_")
         lines += ["", f"namespace {space} {{", *laid_out(text), "}"]
-        script = f", {space}::script" * KINDS[case.kind].has_script
-        entries.append(f'  {{"{case.name}", {case.seed}, &{space}::kernel{script}}},')
+        members = KINDS[case.kind].members.format(space=space)
+        entries.append(f'  {{"{case.name}", {case.seed}, {members}}},')
     lines += ["", "#ifndef OTHER_FILE", "static const Case cases[] = {", *entries, "};"]
     lines += ["int main(int argc, char** argv) { return run_cases(cases, argc, argv); }", "#endif"]
     return "\n".join([*lines, ""])

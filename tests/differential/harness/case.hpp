@@ -3,6 +3,7 @@
 
 #include "arguments.hpp"
 #include "host_group.hpp"
+#include "stage.hpp"
 
 #include <weft/for_each.hpp>
 #include <weft/launch.hpp>
@@ -51,12 +52,13 @@ struct Kernel {
 
 class Sequence;
 
-/// One kernel, or a script of several.
+/// One kernel, a script of several, or stages for the harness's own scripts.
 struct Case {
   const char* name;
   u64 seed;
   const Kernel* kernel; ///< In a script, all have its rank and elements.
   void (*script)(Sequence&) = nullptr;
+  std::span<const Stage> stages{};
 };
 
 /// A generated program's `main`. It takes [--phases N] [--cut PIECE,...] [--seconds N] [--hang N]

@@ -61,7 +61,9 @@ bool passes(const Case& tried, int phases) {
   Progress progress{phases};
   std::string verdict = "passed";
   try {
-    (tried.script != nullptr ? try_sequence : try_kernel)(tried, progress);
+    (tried.kernel == nullptr   ? try_chains
+     : tried.script != nullptr ? try_sequence
+                               : try_kernel)(tried, progress);
   } catch (const std::exception& error) {
     verdict = dynamic_cast<const Disagreement*>(&error) != nullptr ? "wrong" : "threw";
     std::cout << error.what() << '\n' << progress.doing << '\n';

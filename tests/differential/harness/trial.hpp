@@ -22,9 +22,10 @@ struct Progress {
   }
 };
 
-/// Both throw `Disagreement`, or what Weft throws.
+/// These throw `Disagreement`, or what Weft throws.
 void try_kernel(const Case& tried, Progress& progress);
 void try_sequence(const Case& tried, Progress& progress);
+void try_chains(const Case& tried, Progress& progress);
 
 /// Holds `stream` back for a moment.
 void delay(const weft::Stream& stream);
