@@ -1,6 +1,8 @@
 // weft-bench: times Weft and its peers in one run, and checks every result.
 #include "cases/cases.hpp"
 
+#include <weft/detail/fusion_pause.hpp>
+
 #include <CLI/CLI.hpp>
 
 #include <unistd.h>
@@ -73,6 +75,10 @@ void describe_options(CLI::App& app, Options& options) {
   sparse/petsc/cg, sparse/petsc/gmres, sparse/read, sparse/solve                       on cpu
   sparse/schwarz
   backend/KERNEL     on a card that an earlier back end also sees, against that one
+  fusion/chain/NAME/SIZE   kept, expression or pointers; large or 2^14
+  fusion/cg/NAME     host-scalars, helpers or grid
+  fusion/replay/NAME       swap, counter or leapfrog, on cuda
+  fusion/softmax/COLUMNS, fusion/none/queued, fusion/none/waited
   launch/queued, launch/waited, launch/this, launch/memory
   start/first-launch, start/cached-launch, start/build, start/build/200-kernels
   start/build/embedding-O0, start/build/embedding-O2
@@ -150,7 +156,11 @@ int run(const Options& options) {
   Report report(options.json ? Report::Format::json : Report::Format::table, device,
                 describe(peers));
   const Session session{settings_for(options, device.info()), device, peers, &report};
-  for (const auto family : families) family(session);
+  for (const auto& [run_cases, may_fuse] : families) {
+    std::optional<FusionPause> pause;
+    if (!may_fuse) pause.emplace();
+    run_cases(session);
+  }
   if (report.empty()) {
     std::fputs("weft-bench: no case's name holds the text of --filter. --help lists them.\n",
                stderr);
@@ -166,6 +176,8 @@ int run(const Options& options) {
 int main(int argc, char** argv) {
   // The cases time the code that a long run ends up with, and cannot each wait for it to be earned.
   setenv("WEFT_ADAPT", "eager", 0);
+  // The peers bring CUDA's runtime, but take their turns only once Weft has been waited for.
+  setenv("WEFT_EXCLUSIVE", "1", 0);
   weft::detail::bench::Options options;
   CLI::App app("Times Weft and its peers in turns, and checks every result.", "weft-bench");
   try {

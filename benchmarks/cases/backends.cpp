@@ -132,7 +132,7 @@ void backend_cases(const Session& session) {
     session.run_case(std::string("backend/") + kernel.name, [&](const std::string& name) {
       Race race = kernel.make(session.device, n);
       race.name = name;
-      run_race(session, race, *twin, kernel.make(*twin, n), at_least(kernel.target));
+      run_race(session, race, {twin->id(), *twin, kernel.make(*twin, n), at_least(kernel.target)});
     });
 }
 

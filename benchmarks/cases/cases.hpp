@@ -24,6 +24,10 @@ void sort_cases(const Session& session);
 void sparse_cases(const Session& session);
 /// A card that two back ends see, against itself under the first.
 void backend_cases(const Session& session);
+/// Chains of kernels against the same fused by hand, and time loops against plain launches.
+void fusion_cases(const Session& session);
+void fused_solver_cases(const Session& session);
+void replay_cases(const Session& session);
 /// What a launch costs, in time and in memory.
 void launch_cases(const Session& session);
 /// What comes before the first result: building the program, and compiling its kernel.
@@ -40,10 +44,32 @@ void flow_cases(const Session& session);
 /// Kernels written in Python, against C++, CuPy and Numba, and what Python adds to a launch.
 void python_cases(const Session& session);
 
-inline constexpr std::array families{
-    streaming_cases, heat_cases,    suite_cases,  group_cases,  algorithm_cases, sort_cases,
-    stream_cases,    backend_cases, sparse_cases, launch_cases, start_up_cases,  compiling_cases,
-    profiler_cases,  check_cases,   melt_cases,   flow_cases,   python_cases};
+struct Family {
+  void (*run_cases)(const Session&);
+  /// Otherwise its cases repeat one operation to time it, and the repeats must stay apart.
+  bool may_fuse = false;
+};
+
+inline constexpr auto families = std::to_array<Family>({{streaming_cases},
+                                                        {heat_cases},
+                                                        {suite_cases},
+                                                        {group_cases},
+                                                        {algorithm_cases},
+                                                        {sort_cases},
+                                                        {stream_cases},
+                                                        {backend_cases},
+                                                        {sparse_cases, true},
+                                                        {fusion_cases, true},
+                                                        {fused_solver_cases, true},
+                                                        {replay_cases, true},
+                                                        {launch_cases},
+                                                        {start_up_cases},
+                                                        {compiling_cases},
+                                                        {profiler_cases},
+                                                        {check_cases},
+                                                        {melt_cases, true},
+                                                        {flow_cases, true},
+                                                        {python_cases}});
 
 /// The option with which weft-bench runs itself to time a first launch in a new process.
 inline constexpr const char* first_launch_option = "--time-first-launch";

@@ -59,8 +59,8 @@ public:
 private:
   /// Lets Weft specialise and tune, as it would early in a long run.
   void settle() {
-    constexpr Index enough_calls = 40;
-    constexpr double enough_seconds = 2;
+    const Index enough_calls = race_->settling_calls;
+    const double enough_seconds = 0.05 * static_cast<double>(enough_calls);
     double seconds = 0;
     for (Index calls = 0; calls < enough_calls && seconds < enough_seconds;) {
       const Index more = std::min<Index>(8, calls_lasting(enough_seconds / 5));
@@ -164,20 +164,19 @@ void run_race(const Session& session, const Race& race) {
   if (race.yardstick) report(*race.yardstick, std::span(entrants).subspan(1 + rivals));
 }
 
-void run_race(const Session& session, const Race& race, Device other, const Race& there,
-              Target target) {
+void run_race(const Session& session, const Race& race, const OwnRival& rival) {
   race.reset();
-  there.reset();
-  std::vector<Entrant> entrants{Entrant(session.device, race), Entrant(other, there)};
+  rival.race.reset();
+  std::vector<Entrant> entrants{Entrant(session.device, race), Entrant(rival.device, rival.race)};
   take_turns(entrants, session.settings);
   session.report->add(
       {.name = race.name,
        .elements = race.elements,
        .weft = entrants[0].measurement(),
-       .peer_name = other.id(),
+       .peer_name = rival.name,
        .peer = entrants[1].measurement(),
-       .target = target,
-       .failure = blame("Weft", entrants[0].check()) + blame(other.id(), entrants[1].check())});
+       .target = rival.target,
+       .failure = blame("Weft", entrants[0].check()) + blame(rival.name, entrants[1].check())});
 }
 
 } // namespace weft::detail::bench

@@ -32,6 +32,7 @@ struct Race {
   Index elements;
   double bytes_moved = 0; ///< By one call. With none, costs are compared instead of bandwidths.
   bool waits_after_each_call = false;
+  Index settling_calls = 40; ///< In which Weft may specialise and tune.
   /// If calls use up their inputs: how many there are. `reset` then runs, untimed, before each
   /// batch.
   std::optional<Index> inputs{};
@@ -56,9 +57,15 @@ Rival library_rival(const Session& session, const std::string& kernel,
 /// figure against the strongest.
 void run_race(const Session& session, const Race& race);
 
-/// The same, where the one rival is Weft on another device.
-void run_race(const Session& session, const Race& race, Device other, const Race& there,
-              Target target);
+/// A rival that is Weft too: on another device, or with the job written another way.
+struct OwnRival {
+  std::string name;
+  Device device;
+  Race race;
+  std::optional<Target> target;
+};
+
+void run_race(const Session& session, const Race& race, const OwnRival& rival);
 
 template <class Work> double seconds_for(const Work& work) {
   const auto start = std::chrono::steady_clock::now();
