@@ -32,15 +32,13 @@ template <int N> double laplacian(const Field<N>& x, const Cell<N>& c) {
 /// longest is at most twice the shortest.
 template <int N> class Multigrid {
 public:
-  Multigrid(weft::Shape<N> cells, weft::Device device) : squares_(0.0, device) {
+  Multigrid(weft::Shape<N> cells, weft::Device device) {
     for (;;) {
       levels_.push_back(
           {make_field(cells, device), make_field(cells, device), make_field(cells, device)});
       if (std::ranges::max(cells) <= 2) break;
       for (int d = 0; d < N; ++d) cells[d] /= 2;
     }
-    // Most of a cycle's kernels are tiny, and a graph launches them all at once.
-    cycle_ = weft::capture(weft::default_stream(device), [&] { queue_cycle(); });
   }
 
   const Field<N>& x() const { return levels_[0].x; }
@@ -48,8 +46,15 @@ public:
 
   /// Improves `x` by one V-cycle, and returns the root mean square of the residual.
   double cycle() const {
-    cycle_.launch();
-    return std::sqrt(squares_.get() / interior(x()).size());
+    descend(levels_);
+    const auto square = [&top = levels_[0]](auto... i) {
+      const double residual = top.residual({i...});
+      return residual * residual;
+    };
+    const double squares =
+        weft::transform_reduce(interior(x()), 0.0, std::plus<>{}, square, {.name = "residual"})
+            .get();
+    return std::sqrt(squares / interior(x()).size());
   }
 
 private:
@@ -65,16 +70,6 @@ private:
   static Cell<N> child(Cell<N> c, int k) {
     for (int d = 0; d < N; ++d) c[d] = 2 * c[d] - 1 + (k >> d & 1);
     return c;
-  }
-
-  void queue_cycle() const {
-    descend(levels_);
-    const auto square = [&top = levels_[0]](auto... i) {
-      const double residual = top.residual({i...});
-      return residual * residual;
-    };
-    weft::transform_reduce(interior(x()), 0.0, std::plus<>{}, square,
-                           {.name = "residual", .into = squares_});
   }
 
   static void descend(std::span<const Level> levels) {
@@ -108,8 +103,8 @@ private:
       double total = 0;
       for (int k = 0; k < children; ++k) total += fine.residual(child({i...}, k));
       coarse.f(i...) = 4.0 / children * total;
-      coarse.x(i...) = 0;
     });
+    weft::fill(coarse.x, 0);
   }
 
   /// Adds the error, which is taken to be linear within each coarse cell.
@@ -127,8 +122,6 @@ private:
   }
 
   std::vector<Level> levels_; ///< The finest first.
-  weft::Scalar<double> squares_;
-  weft::Graph cycle_;
 };
 
 } // namespace flow

@@ -167,8 +167,9 @@ private:
       const Cell<rank> c{i...};
       for (int d = 0; d < rank; ++d)
         velocity_[d](c) = predicted_[d](c) - (change(c) - beside(change, c, d, -1));
-      pressure_(c) += change(c);
     });
+    weft::for_each(interior(pressure_),
+                   [this, change = multigrid_.x()](auto... i) { pressure_(i...) += change(i...); });
   }
 
   [[noreturn]] static void fail(const auto&... words) {
