@@ -374,6 +374,19 @@ TEST(DriverFault, ItemsPartInALoopWhoseFirstIterationMaySkipABarrier) {
   EXPECT_TRUE(holds(out, [](Index i) { return i + (i % 2 != 0 ? 0 : i < 16 ? 200 : 300); }));
 }
 
+TEST(DriverFault, ASubgroupsBarrierIsNotItsGroups) {
+  const Index lanes = weft::default_device().info().subgroup_size;
+  const Array<int> out(4 * lanes);
+  weft::launch(weft::Grid<1>{1, out.size()}, [=](weft::Item<1> item) {
+    const weft::Subgroup own = item.subgroup();
+    for (int turn = own.id(); turn < own.count(); ++turn) {
+      own.barrier();
+      out[item.local_id()] += 1;
+    }
+  });
+  EXPECT_TRUE(holds(out, [&](Index i) { return 4 - i / lanes; }));
+}
+
 TEST(DriverFault, AnItemsAccessesToItsOwnArrayStayInOrder) {
   EXPECT_TRUE(matches_host(
       [](Index i) {

@@ -151,7 +151,9 @@ Parts Translator::call(llvm::CallBase& call) {
 
   out_.require(spv::CapabilityGroupNonUniform);
   if (name == intrinsic::subgroup_barrier) {
-    fence(spv::ScopeSubgroup, spv::ScopeSubgroup);
+    // Such a driver takes any barrier for the whole group's, and its lanes meet anyway.
+    const bool is_in_step = scalars_.dialect.spec.has(contract::items_in_lanes);
+    fence(is_in_step ? std::nullopt : std::optional(spv::ScopeSubgroup), spv::ScopeSubgroup);
     return {};
   }
   operands.insert(operands.begin(), out_.word(spv::ScopeSubgroup));
