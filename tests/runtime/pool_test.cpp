@@ -83,7 +83,8 @@ TEST(Pool, OnAGpuFreesNothingUntilTheDeviceIsSynchronisedOrAsked) {
   const LazyDevice gpu(64 * mebibyte, LazyKind::linked_gpu);
   Array<char>::uninitialized(32 * mebibyte, gpu.device);
   Array<char>::uninitialized(mebibyte, gpu.device);
-  EXPECT_EQ(gpu.counts.bytes, std::size_t{33} * mebibyte);
+  constexpr std::size_t gap = 256; // It follows the larger block.
+  EXPECT_EQ(gpu.counts.bytes, std::size_t{33} * mebibyte + gap);
   gpu.device.synchronize();
   EXPECT_EQ(gpu.counts.bytes, std::size_t{1} * mebibyte);
   gpu.device.release_memory();

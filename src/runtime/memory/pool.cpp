@@ -45,6 +45,16 @@ bool revive(Allocation& allocation) {
   return false;
 }
 
+/// A GPU's driver lays blocks end to end. A raw pointer to the start of one could then be the end
+/// of the one before, and a kernel would have to take the two to overlap. A gap prevents that,
+/// except at the sizes where the driver would round it up to much of the block.
+std::size_t with_gap(std::size_t capacity, const DeviceInfo& device) {
+  const bool is_cheap = capacity < mebibyte || capacity >= 8 * mebibyte;
+  return device.kind == DeviceKind::gpu && is_cheap
+             ? std::min(capacity + driver::buffer_alignment, device.max_allocation)
+             : capacity;
+}
+
 } // namespace
 
 std::size_t size_class(std::size_t bytes) {
@@ -109,7 +119,8 @@ Allocation* Pool::take_oldest(Size size, bool may_be_busy) {
 bool Pool::frees_without_waiting() const { return driver_.info().kind == DeviceKind::cpu; }
 
 std::unique_ptr<driver::Buffer> Pool::make_buffer(Size size) const {
-  if (size.memory == Memory::device) return driver_.allocate(size.capacity);
+  if (size.memory == Memory::device)
+    return driver_.allocate(with_gap(size.capacity, driver_.info()));
   if (size.memory == Memory::shared) return driver_.allocate_shared(size.capacity);
   driver::Device* gpu = driver_.info().shares_host_memory ? hooks_.pinning_device() : nullptr;
   return (gpu != nullptr ? *gpu : driver_).allocate_host_visible(size.capacity);
