@@ -47,7 +47,8 @@ void Pool::release(Station& station) {
 Sequence Pool::submit(Station& station, const Job& job, const Payload& payload, Dependency after) {
   if (const Sequence last = station.submitted(); last - station.completed() == Ring::capacity) {
     // A run of tiny jobs that has fallen behind catches up, so that the rest need no queueing.
-    wait(station, is_tiny(job) ? last : last - Ring::capacity + 1);
+    // Otherwise the caller works and queues in long spells, and is covered for while it queues.
+    wait(station, is_tiny(job) ? last : last - Ring::capacity / 4);
   }
   if (after.ring == nullptr && is_tiny(job) && station.idle() && has_stack_for_kernels()) {
     const DefaultFloatingPoint environment;
@@ -81,7 +82,11 @@ void Pool::work(unsigned lane) {
     bool busy = false;
     roster_.for_each_active([&](Station& station) {
       if (has_urgent_.load(std::memory_order_relaxed)) work_on_urgent(lane);
-      busy |= station.work(lane, std::numeric_limits<Sequence>::max(), roster_.several_active());
+      if (!station.work(lane, std::numeric_limits<Sequence>::max(), roster_.several_active()))
+        return;
+      busy = true;
+      // Only now, since to look at each poll would slow the thread that queues.
+      if (lane == 1 && station.seat_is_free()) station.cover_first_lane(lane);
     });
     if (!busy && backoff.pause()) continue;
     if (!busy) {

@@ -102,6 +102,19 @@ bool Ring::work(unsigned lane, Sequence limit, const std::atomic<bool>& others_w
   return is_new;
 }
 
+void Ring::cover_first_lane(unsigned lane) {
+  const Sequence sequence = lanes_[lane].seen;
+  if (std::bit_cast<Label>(slot(sequence + 1).label.load()).sequence != sequence + 1) return;
+  const Head head = ready_head(sequence);
+  if (head.division.partitions == 0) return;
+  // A long job is shared by stealing, as usual.
+  if (const Claim claimed = head.division.chunks == 1 ? claim(head, 0, false) : Claim{};
+      claimed.count != 0) {
+    run(head, claimed, lane);
+    account(head, 0, claimed.count);
+  }
+}
+
 Dependency Ring::blocker(Sequence limit) const {
   const Sequence sequence = completed() + 1;
   const Slot& head = slot(sequence);

@@ -56,6 +56,9 @@ public:
   /// Runs some of the head, unless it comes after `limit`, and returns early if `others_wait`.
   /// Returns whether anything has happened since this lane's last call.
   bool work(unsigned lane, Sequence limit, const std::atomic<bool>& others_wait);
+  /// Runs lane 0's share of the short job that `lane` has just worked on, if more jobs wait behind
+  /// it. The thread that is queueing those would not come for it soon.
+  void cover_first_lane(unsigned lane);
   /// What holds the head back, unless it comes after `limit`.
   Dependency blocker(Sequence limit) const;
   /// The chunks of the head that could be claimed now.
