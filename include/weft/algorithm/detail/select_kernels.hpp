@@ -73,7 +73,8 @@ template <class S, class Keep> struct GroupSelect : Selection<S, Keep> {
 
   void run(const Stream& stream, std::string_view name) const {
     const Grid<1> grid{.groups = ceil_div(this->length, part_length), .group_size = group_size};
-    weft::launch(stream, grid, *this, {.name = name});
+    // Others must keep the memory busy while one group waits for earlier ones.
+    weft::launch(stream, grid, *this, {.name = name, .resident_groups = 4});
   }
 
   void operator()(Item<1> item) const {
