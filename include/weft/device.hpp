@@ -49,7 +49,8 @@ struct DeviceInfo {
   bool allows_locks = true; ///< An item may spin on a lock that another of its group holds.
   /// Kernels on different streams are sure to be able to run at once.
   bool overlaps_streams = true;
-  bool has_pinned_atomics = true; ///< Atomics may be used on `Memory::pinned`.
+  bool has_pinned_atomics = true;       ///< Atomics may be used on `Memory::pinned`.
+  bool has_matrix_instructions = false; ///< Otherwise fragments are emulated.
   int ordinal = 0;         ///< The number that `cudaSetDevice` or `hipSetDevice` takes for it.
   std::string pci_address; ///< The same under each back end that sees one card. It may be empty.
   std::string caveat;      ///< What to know before trusting it. Usually empty.

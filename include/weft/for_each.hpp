@@ -14,6 +14,9 @@ struct ForEachOptions {
   std::string_view name{};
   /// Threads in a GPU group. By default Weft chooses. It never changes which indices run.
   Index group_size = 0;
+  /// Lets Weft reorder the floating-point sums that the body's own loops accumulate. Their last
+  /// bits may then differ from one launch to the next.
+  bool reassociate = false;
 };
 
 namespace detail {
@@ -29,7 +32,7 @@ template <class Signature, int N>
                                   const void* closure, const ForEachOptions& options) {
   detail::check_parameters("for_each", box, Signature{});
   run_loop(stream, {site, closure, options.name}, N, box.begin.begin(), box.end.begin(),
-           options.group_size);
+           options.group_size, options.reassociate);
 }
 
 /// This is instantiated for every kernel. Inlined at once, it is not optimised alone too.

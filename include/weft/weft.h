@@ -270,7 +270,7 @@ weft_status weft_histogram(const weft_stream* stream, const weft_array* x, int64
 /* The sum of x * y, which have one shape, not conjugated. `out` has one element of their type. */
 weft_status weft_dot(const weft_stream* stream, const weft_array* x, const weft_array* y,
                      const weft_array* out);
-/* All have rank 2 and one type. */
+/* All have one type, and rank 2, or rank 3 for a stack of products. */
 weft_status weft_matmul(const weft_stream* stream, const weft_array* a, const weft_array* b,
                         const weft_array* out);
 

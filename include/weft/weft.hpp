@@ -23,8 +23,10 @@
 #include <weft/error.hpp>
 #include <weft/for_each.hpp>
 #include <weft/graph.hpp>
+#include <weft/half.hpp>
 #include <weft/index.hpp>
 #include <weft/kernel/atomic.hpp>
+#include <weft/kernel/fragment.hpp>
 #include <weft/kernel/in_kernel.hpp>
 #include <weft/kernel/random.hpp>
 #include <weft/kernel/read_once.hpp>

@@ -55,7 +55,7 @@ def _stacked_product(a: Array, b: Array, batch: tuple[int, ...]) -> Array:
         return _sum_of_products(expand_dims(a, -1), expand_dims(b, -3), -2)
     a, b = (broadcast(a, batch + a.shape[-2:], "x1"), broadcast(b, batch + b.shape[-2:], "x2"))
     result = allocate((*a.shape[:-1], columns), a._type, a.device)
-    for place in itertools.product(*map(range, batch)):
+    for place in itertools.product(*map(range, batch[:-1])):
         _ops.matmul(a[place], b[place], result[place])
     return reshape(result, shape)
 

@@ -19,6 +19,7 @@ struct Kernel {
   const contract::CompileRequest* request;
   bool is_grid;
   unsigned axes; ///< Those that may have more than one index.
+  contract::AxisOrder order = contract::order_as_written;
 
   llvm::Module& module() const { return *body->getParent(); }
   llvm::Argument* arguments() const { return body->getArg(arguments_parameter); }
@@ -47,14 +48,16 @@ inline llvm::LoadInst* load_header(llvm::IRBuilder<>& builder, llvm::Value* argu
 }
 
 /// `type` may be `i32` in a narrow launch.
-inline llvm::Value* load_begin(llvm::IRBuilder<>& builder, llvm::Value* arguments, llvm::Type* type,
-                               unsigned axis) {
-  return load_header(builder, arguments, type, offsetof(contract::LaunchHeader, begin) + 8 * axis);
+inline llvm::Value* load_begin(llvm::IRBuilder<>& builder, const Kernel& kernel,
+                               llvm::Value* arguments, llvm::Type* type, unsigned axis) {
+  return load_header(builder, arguments, type,
+                     offsetof(contract::LaunchHeader, begin) + 8 * kernel.order.at(axis));
 }
 
-inline llvm::Value* load_end(llvm::IRBuilder<>& builder, llvm::Value* arguments, llvm::Type* type,
-                             unsigned axis) {
-  return load_header(builder, arguments, type, offsetof(contract::LaunchHeader, end) + 8 * axis);
+inline llvm::Value* load_end(llvm::IRBuilder<>& builder, const Kernel& kernel,
+                             llvm::Value* arguments, llvm::Type* type, unsigned axis) {
+  return load_header(builder, arguments, type,
+                     offsetof(contract::LaunchHeader, end) + 8 * kernel.order.at(axis));
 }
 
 } // namespace weft::detail::compiler

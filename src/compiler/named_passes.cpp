@@ -19,6 +19,7 @@
 #include "compiler/passes/legalise/strip_host_code.hpp"
 #include "compiler/passes/legalise/translate_neon.hpp"
 #include "compiler/passes/legalise/translate_x86.hpp"
+#include "compiler/passes/loops/reorder_sums.hpp"
 #include "compiler/passes/lower/expand_matches.hpp"
 #include "compiler/passes/lower/link_device_library.hpp"
 #include "compiler/passes/lower/make_reducible.hpp"
@@ -27,10 +28,12 @@
 #include "compiler/passes/optimise/hoist_loads.hpp"
 #include "compiler/passes/optimise/infer_address_spaces.hpp"
 #include "compiler/passes/optimise/infer_wide_alignment.hpp"
+#include "compiler/passes/optimise/share_addresses.hpp"
 #include "compiler/passes/optimise/split_long_blocks.hpp"
 #include "compiler/passes/optimise/vector_variants.hpp"
 #include "compiler/passes/plan/extend_closure.hpp"
 #include "compiler/passes/plan/find_scalars.hpp"
+#include "compiler/passes/plan/find_tallies.hpp"
 #include "compiler/passes/plan/lower_failures.hpp"
 #include "compiler/passes/plan/lower_prints.hpp"
 #include "compiler/passes/plan/make_plan.hpp"
@@ -173,7 +176,8 @@ std::map<llvm::StringRef, Pass> all_passes() {
       mark_independent_loops, mark_indices, mark_slices, offer_vector_variants, order_zeros,
       resolve_pointers, return_on_abandon, settle_signs, split_long_blocks, keep_maths_out_of_line,
       allow_dependent_launch, stream_loads, stream_stores, strip_host_code, reveal_pointers,
-      translate_neon, translate_x86, unroll_short_loops, make_reducible, lower_visits>();
+      translate_neon, translate_x86, unroll_short_loops, make_reducible, lower_visits, reorder_sums,
+      share_addresses>();
   passes["link_units"] = [](Bench& b) { link_units(b.module(), b.context.analysis); };
   passes["check_legality"] = [](Bench& b) {
     if (const auto problems = check_legality(b.function()); !problems.empty())
@@ -192,6 +196,9 @@ std::map<llvm::StringRef, Pass> all_passes() {
   passes["find_traversal"] = [](Bench& b) { find_traversal(b.body(), b.analysis().plan); };
   passes["summarise_indices"] = [](Bench& b) {
     summarise_indices(b.body(), b.analysis().description, b.analysis().plan);
+  };
+  passes["find_tallies"] = [](Bench& b) {
+    find_tallies(b.body(), b.analysis().description, b.analysis().plan);
   };
   passes["check_indices"] = [](Bench& b) {
     check_indices(b.body(), b.analysis().description, b.analysis().plan.sites);

@@ -26,6 +26,7 @@
 #include "compiler/passes/optimise/vector_variants.hpp"
 #include "compiler/passes/plan/extend_closure.hpp"
 #include "compiler/passes/plan/find_scalars.hpp"
+#include "compiler/passes/plan/find_tallies.hpp"
 #include "compiler/passes/plan/lower_failures.hpp"
 #include "compiler/passes/plan/lower_prints.hpp"
 #include "compiler/passes/plan/make_plan.hpp"
@@ -105,6 +106,8 @@ contract::Analysis analyse(const contract::AnalysisRequest& request) {
   run<find_scalars>(body, analysis.description, analysis.plan);
   run<make_plan>(body, analysis.description, analysis.plan);
   run<summarise_indices>(body, analysis.description, analysis.plan);
+  if (request.checks == contract::Checks::none)
+    run<find_tallies>(body, analysis.description, analysis.plan);
   for (contract::PointerUse& use : analysis.plan.uses)
     if (uncopied.contains(use.pointer)) use.refusal = Refusal(uncopied.at(use.pointer)).what();
   if (request.checks == contract::Checks::all)

@@ -43,6 +43,15 @@ struct Interop {
     const char* file = nullptr;
   };
 
+  /// A library that multiplies matrices: with CBLAS's interface on the CPU, and else with cuBLAS's.
+  struct Blas {
+    std::array<const char*, 4> files{};
+    std::string_view prefix{};
+    std::string_view suffix{};    ///< Of the functions that make a handle and set its stream.
+    int as_stored = 0;            ///< Its number for a matrix that is not transposed.
+    bool has_mixed_types = false; ///< As in cuBLAS 11.
+  };
+
   std::string_view backend{};
   Visibility visibility{}; ///< Its driver obeys those variables.
   Collectives collectives{};
@@ -60,6 +69,7 @@ struct Interop {
   std::array<const char*, 4> libraries{};
   /// Its function that waits for every stream of the current context.
   const char* synchronize = nullptr;
+  Blas blas{};
 };
 
 } // namespace contract

@@ -48,10 +48,12 @@ struct PointerUse {
       place; ///< Where it is first followed: "in f() at a.hpp:3, called from the kernel at ...".
   std::string refusal; ///< Why a launch cannot copy its object from the host, if that is known.
   Footprint footprint{};
+  /// Not 0 for a *tally*: the kernel only adds to it atomically, or the like, and never reads it.
+  std::uint8_t tally_cell_bytes = 0;
 
   auto fields() {
     return std::tie(pointer, read, written, atomic, followed, always_followed, leaves_view, place,
-                    refusal, footprint);
+                    refusal, footprint, tally_cell_bytes);
   }
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "contract/plan.hpp"
+#include "contract/remarks.hpp"
 
 #include <cstddef>
 
@@ -66,7 +67,17 @@ enum Feature : std::uint32_t {
   items_in_lanes = 1U << 15,
   /// It has faster atomics, which work only in its own memory.
   device_memory_atomics = 1U << 16,
+  // Matrix instructions.
+  nvidia_matrices = 1U << 17,
+  amd_matrices = 1U << 18,
 };
+
+/// The feature for a GPU's matrix instructions, or 0. Those of AMD's gfx90a flush denormals.
+inline std::uint32_t matrices_of(std::string_view architecture) {
+  if (architecture.starts_with("sm_"))
+    return architecture.starts_with("sm_7") ? 0U : nvidia_matrices;
+  return architecture == "gfx942" || architecture == "gfx950" ? amd_matrices : 0U;
+}
 
 /// What to make code for.
 struct TargetSpec {
@@ -112,10 +123,21 @@ struct Tuning {
   /// Whether a CPU keeps in its caches what the loop writes and does not read.
   enum class Stores : std::uint32_t { cached, streamed };
 
+  /// Which axis is innermost.
+  enum class Order : std::uint8_t { by_memory, as_written };
+  /// Whether a subgroup's lanes run one index together, where they may.
+  enum class Lanes : std::uint8_t { usual, alone, together };
+
   Share share = Share::usual;
   Stores stores = Stores::cached;
   std::uint32_t threads = 0; ///< In a GPU's group.
   std::uint32_t width = 0;   ///< The most of those on axis 0, if there are other axes.
+  Order order = Order::by_memory;
+  Lanes lanes = Lanes::usual;
+  /// From 1 to `LoopReport::blockings`: one way for neighbouring indices to share their loads.
+  std::uint8_t blocking = 0;
+  /// If not 0, the first 2^n bytes of each tally get private copies.
+  std::uint8_t tally_bits = 0;
 
   bool operator==(const Tuning&) const = default;
 };
@@ -145,13 +167,14 @@ struct Specialisation {
   Tuning tuning;
   Tooling tooling; ///< The same for every launch in a process, but for the name.
   bool dependent_launch =
-      false;          ///< Asks for `Binary::dependent_launch`, where the target has that.
-  bool plain = false; ///< Asks for no optimisation that the target can do without.
+      false;                 ///< Asks for `Binary::dependent_launch`, where the target has that.
+  bool plain = false;        ///< Asks for no optimisation that the target can do without.
+  bool reassociates = false; ///< `ForEachOptions::reassociate`.
 
   bool operator==(const Specialisation&) const = default;
   auto fields() {
     return std::tie(pointers, narrow, group_size, resident_groups, values, tuning, tooling,
-                    dependent_launch, plain);
+                    dependent_launch, plain, reassociates);
   }
 };
 
@@ -195,7 +218,7 @@ struct PassRequest {
 inline constexpr std::string_view kernel_symbol = "weft_kernel";
 
 /// The entry point on the CPU. It runs the indices, or groups, from `first` up to `last`, counted
-/// in row-major order from the header's `begin`. `workspace` belongs to the calling thread, is
+/// along `Binary::order` or in an order of its own. `workspace` belongs to the calling thread, is
 /// aligned like the arguments, and holds `Binary::workspace_bytes` and then the dynamic local
 /// memory.
 using CpuKernel = void(const void* arguments, std::int64_t first, std::int64_t last,
@@ -210,6 +233,17 @@ inline constexpr std::uint32_t words_in_parameter = 16;
 
 /// The numbers of a Vulkan kernel's specialisation constants. The group's size takes three.
 enum SpecialisationConstant : std::uint32_t { group_size_constant = 0, local_bytes_constant = 3 };
+
+/// For each axis of a loop's code, the innermost first, the axis of the header that it runs.
+using AxisOrder = std::array<std::uint32_t, 3>;
+inline constexpr AxisOrder order_as_written{0, 1, 2};
+
+/// What was done to a loop, and what else the autotuner could try.
+struct LoopReport {
+  std::uint16_t remarks = 0; ///< `Remark`s.
+  std::uint8_t blockings = 0;
+  std::uint8_t may_share_rows = 0;
+};
 
 /// What *compile* makes of a `CompileRequest`.
 struct Binary {
@@ -229,7 +263,14 @@ struct Binary {
   /// and is slower for fewer.
   std::uint32_t group_threads = 0;
   std::array<std::uint32_t, 3> tile{1, 1, 1};
-  std::uint32_t group_width = 0; ///< `Tuning::width`.
+  std::uint32_t group_width = 0;      ///< `Tuning::width`.
+  AxisOrder order = order_as_written; ///< The axes above are the code's.
+  std::uint32_t sharers = 1;          ///< The threads that run each index together.
+  /// If not 0, the most groups, which each go on until the box is covered. Axis 0 gets as many as
+  /// it can use, then axis 1 as many times that as are left, and so on.
+  std::uint32_t most_groups = 0;
+  std::uint64_t least_chunk = 1; ///< On the CPU, fewer indices are not worth a call of their own.
+  LoopReport loop;
 
   std::uint64_t local_bytes = 0;     ///< Static local memory for each group.
   std::uint64_t workspace_bytes = 0; ///< On the CPU.
@@ -251,7 +292,7 @@ struct Binary {
   auto fields() {
     return std::tie(refusal, code, group_threads, tile, group_width, local_bytes, workspace_bytes,
                     index_cost, reports, argument_words, tables, relocations, symbol, has_lines,
-                    closure_at, dependent_launch);
+                    closure_at, dependent_launch, order, sharers, most_groups, least_chunk, loop);
   }
 };
 

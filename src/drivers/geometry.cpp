@@ -45,17 +45,18 @@ Extents round_block(const std::array<std::uint64_t, 3>& needed, std::uint32_t th
 
 } // namespace
 
-Geometry loop_geometry(const contract::LaunchHeader& header, std::uint32_t threads,
-                       const Extents& tile, const Extents& max_block, Shapes shapes,
-                       std::uint32_t width) {
-  Geometry geometry;
+Geometry loop_geometry(const contract::LaunchHeader& header, const Coverage& coverage,
+                       const Extents& max_block, Shapes shapes) {
+  const auto& [threads, tile, width, order, sharers, most_groups] = coverage;
+  Geometry geometry{.order = order};
   std::array<std::uint64_t, 3> needed{};
   for (int axis = 0; axis < 3; ++axis) {
-    geometry.origin[axis] = round_down(header.begin[axis], tile[axis]);
-    needed[axis] = divide_up(static_cast<std::uint64_t>(header.end[axis]) -
+    geometry.origin[axis] = round_down(header.begin[order[axis]], tile[axis]);
+    needed[axis] = divide_up(static_cast<std::uint64_t>(header.end[order[axis]]) -
                                  static_cast<std::uint64_t>(geometry.origin[axis]),
                              tile[axis]);
   }
+  needed[0] *= sharers;
 
   Extents& block = geometry.block;
   const std::uint64_t widest = std::min(threads, max_block[0]);
@@ -74,6 +75,12 @@ Geometry loop_geometry(const contract::LaunchHeader& header, std::uint32_t threa
     geometry.groups[axis] = divide_up(needed[axis], block[axis]);
     geometry.step[axis] = std::uint64_t{block[axis]} * tile[axis];
   }
+  if (sharers > 1) geometry.step[0] /= sharers;
+  if (std::uint64_t left = most_groups; left != 0)
+    for (std::uint64_t& groups : geometry.groups) {
+      groups = std::min(groups, left);
+      left /= groups;
+    }
   return geometry;
 }
 

@@ -1,7 +1,7 @@
 /// How a launch's indices map to a GPU's blocks and grids.
 #pragma once
 
-#include "contract/plan.hpp"
+#include "contract/request.hpp"
 
 #include <algorithm>
 #include <array>
@@ -19,12 +19,20 @@ struct LaunchLimits {
   int resident_threads = 0; ///< On one multiprocessor, if that is known.
 };
 
-/// The groups of a whole launch, which may be more than one grid can hold.
+/// The groups of a whole launch, which may be more than one grid can hold. Its axes are the code's.
 struct Geometry {
   Extents block{1, 1, 1};
   std::array<std::uint64_t, 3> groups{1, 1, 1};
   Position origin{};                          ///< Where the first group starts.
   std::array<std::uint64_t, 3> step{1, 1, 1}; ///< From one group's start to the next's.
+  contract::AxisOrder order = contract::order_as_written;
+
+  /// By the header's axes.
+  template <class T> std::array<std::uint64_t, 3> as_written(const std::array<T, 3>& values) const {
+    std::array<std::uint64_t, 3> result{};
+    for (int axis = 0; axis < 3; ++axis) result[order[axis]] = values[axis];
+    return result;
+  }
 
   bool fits(const Extents& grid) const {
     return groups[0] <= grid[0] && groups[1] <= grid[1] && groups[2] <= grid[2];
@@ -34,11 +42,23 @@ struct Geometry {
 /// Some drivers compile a kernel again for each shape of block.
 enum class Shapes : bool { any, few };
 
-/// Covers a loop's box with blocks of at most `threads` threads, each taking `tile` indices.
-/// `width` is `Binary::group_width`.
-Geometry loop_geometry(const contract::LaunchHeader& header, std::uint32_t threads,
-                       const Extents& tile, const Extents& max_block, Shapes shapes = Shapes::any,
-                       std::uint32_t width = 0);
+/// How a loop's code covers its box. The members are as in `contract::Binary`.
+struct Coverage {
+  std::uint32_t threads;
+  Extents tile{1, 1, 1};
+  std::uint32_t width = 0;
+  contract::AxisOrder order = contract::order_as_written;
+  std::uint32_t sharers = 1;
+  std::uint32_t most_groups = 0;
+
+  static Coverage of(const contract::Binary& binary) {
+    return {binary.group_threads, binary.tile,    binary.group_width,
+            binary.order,         binary.sharers, binary.most_groups};
+  }
+};
+
+Geometry loop_geometry(const contract::LaunchHeader& header, const Coverage& coverage,
+                       const Extents& max_block, Shapes shapes = Shapes::any);
 
 Geometry grid_geometry(const contract::LaunchHeader& header, const Extents& group_size);
 
@@ -51,8 +71,9 @@ void for_each_grid(const Geometry& geometry, const contract::LaunchHeader& whole
   const auto start_at = [&](int axis, std::uint64_t group) {
     grid[axis] = std::min<std::uint64_t>(max_grid[axis], geometry.groups[axis] - group);
     // Only the first group may start before the box.
-    header.begin[axis] =
-        group == 0 ? whole.begin[axis]
+    const std::uint32_t written = geometry.order[axis];
+    header.begin[written] =
+        group == 0 ? whole.begin[written]
                    : static_cast<std::int64_t>(geometry.origin[axis] + group * geometry.step[axis]);
   };
   for (std::uint64_t z = 0; z < geometry.groups[2]; z += max_grid[2]) {

@@ -5,6 +5,7 @@
 /// `steady_clock`.
 #pragma once
 
+#include "contract/remarks.hpp"
 #include "contract/work.hpp"
 
 #include <array>
@@ -12,7 +13,8 @@
 
 namespace weft::detail::profiler {
 
-inline constexpr std::uint32_t format_version = 1;
+/// Version 1 had zeros in place of `LaunchShape::remarks`.
+inline constexpr std::uint32_t format_version = 2;
 inline constexpr std::array<char, 8> file_magic{'W', 'E', 'F', 'T', 'P', 'R', 'O', 'F'};
 inline constexpr const char* file_extension = ".raw";
 
@@ -113,7 +115,8 @@ struct Amounts {
 
 /// By axis, the contiguous one first. What is not known is 0.
 struct LaunchShape {
-  std::uint32_t rank = 0; ///< Of a loop. A grid has 0.
+  std::uint16_t rank = 0;    ///< Of a loop. A grid has 0.
+  std::uint16_t remarks = 0; ///< `contract::Remark`s.
   std::uint32_t registers = 0;
   std::array<std::uint64_t, 3> items{};
   std::array<std::uint64_t, 3> groups{};

@@ -142,52 +142,6 @@ TEST(Histogram, RefusesBinsThatCannotBe) {
     EXPECT_TRUE(throws<UsageError>([&] { weft::histogram(x, 4, 1, high); }, {"4 bins from 1 to"}));
 }
 
-template <class T> void check_matmul(Index rows, Index inner, Index columns, bool transposed) {
-  const auto left = random_between<T>(rows * inner, -9, 9);
-  const auto right = random_between<T>(inner * columns + 1, -9, 9);
-  const Array<T, 2> a(
-      {rows, inner}, weft::default_device(),
-      {.layout = transposed ? weft::Layout::column_major : weft::Layout::row_major});
-  weft::copy(left, a);
-  const auto b = weft::to_device(right)
-                     .slice(Range{0, inner * columns})
-                     .template reshaped<2>({inner, columns});
-  const Array<T, 2> c({rows, columns}, T(5));
-  weft::matmul(a, b, c);
-  EXPECT_TRUE(holds(c,
-                    [&](Index at) {
-                      T total{};
-                      for (Index k = 0; k < inner; ++k)
-                        total += left[at / columns * inner + k] * right[k * columns + at % columns];
-                      return total;
-                    }))
-      << rows << " x " << inner << " x " << columns;
-}
-
-TEST(Matmul, MatchesASerialLoopAroundEveryTileBoundary) {
-  for (const auto [rows, inner, columns] : {std::array{1, 1, 1},
-                                            {0, 3, 2},
-                                            {3, 0, 2},
-                                            {127, 15, 129},
-                                            {128, 16, 128},
-                                            {129, 17, 127},
-                                            {256, 260, 132},
-                                            {193, 513, 5}})
-    check_matmul<float>(rows, inner, columns, false);
-}
-
-TEST(Matmul, TakesOtherTypesAndLayouts) {
-  check_matmul<double>(131, 41, 135, true);
-  check_matmul<std::complex<double>>(67, 21, 69, false);
-}
-
-TEST(Matmul, RefusesShapesThatDoNotFitAndAnOutputThatIsAnInput) {
-  const Array<float, 2> a({2, 3}), b({4, 5}), c({2, 5}), square({3, 3});
-  EXPECT_TRUE(throws<UsageError>([&] { weft::matmul(a, b, c); }, {"{4, 5}", "3 rows", "{2, 3}"}));
-  EXPECT_TRUE(throws<UsageError>([&] { weft::matmul(a, square, c); }, {"{2, 5}", "3 columns"}));
-  EXPECT_TRUE(throws<UsageError>([&] { weft::matmul(a, square, a); }, {"c overlaps a"}));
-}
-
 TEST(Algorithms, QueueBehindOtherWorkWithoutWaitingForIt) {
   const weft::Stream stream;
   const auto x = counting(10'000);

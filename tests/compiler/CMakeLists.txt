@@ -3,7 +3,7 @@ target_link_libraries(weft_test_records PUBLIC weft_compiler_core weft_linking w
 target_compile_options(weft_test_records PUBLIC -O0)
 
 add_executable(weft-compiler-tests analysis_test.cpp code_test.cpp host_abi_test.cpp library_test.cpp
-               pass_test.cpp spirv_pass_test.cpp)
+               loop_test.cpp pass_test.cpp spirv_pass_test.cpp)
 target_link_libraries(weft-compiler-tests PRIVATE weft_test_records weft::weft GTest::gmock
                       GTest::gtest_main)
 target_compile_definitions(weft-compiler-tests PRIVATE WEFT_LLVM_TOOLS="${WEFT_LLVM_TOOLS_DIR}"

@@ -1,5 +1,5 @@
 // The tuned path: what the code for ordinary kernels must look like.
-#include "records.hpp"
+#include "requests.hpp"
 
 #include "compiler/pipeline.hpp"
 #include "tools/weft/support/process.hpp"
@@ -18,12 +18,6 @@ using testing::ContainsRegex;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
-
-template <class... Indices, class Body>
-contract::CompileRequest request_for(const Body& /*body*/, const contract::TargetSpec& target) {
-  const contract::Record record = record_at(site_of<Body, Indices...>()->record);
-  return tuned(analyse({.record = record}), target);
-}
 
 std::string assembly_of(const contract::CompileRequest& request) {
   const tool::TemporaryFolder folder;

@@ -188,7 +188,7 @@ TEST_F(Cuda, CoversEveryIndexOnceWhateverTheLimits) {
 
 TEST(Geometry, BlocksFitTheShape) {
   const auto block = [](std::int64_t x, std::int64_t y, std::int64_t z) {
-    return loop_geometry({.end{x, y, z}}, 256, {1, 1, 1}, {1024, 1024, 64}).block;
+    return loop_geometry({.end{x, y, z}}, {256}, {1024, 1024, 64}).block;
   };
   EXPECT_EQ(block(1 << 20, 1, 1), (Extents{256, 1, 1}));
   EXPECT_EQ(block(8192, 8192, 1), (Extents{128, 2, 1}));
@@ -199,7 +199,7 @@ TEST(Geometry, BlocksFitTheShape) {
 
 TEST(Geometry, SplitsHugeAndNegativeRangesOnTileEdges) {
   const contract::LaunchHeader whole{.begin{-5, 0, 0}, .end{std::int64_t{1} << 42, 1, 1}};
-  const Geometry geometry = loop_geometry(whole, 256, {4, 1, 1}, {1024, 1024, 64});
+  const Geometry geometry = loop_geometry(whole, {256, {4, 1, 1}}, {1024, 1024, 64});
   constexpr std::uint32_t most = 0x7fffffff;
   std::vector<std::pair<std::int64_t, std::uint32_t>> grids;
   for_each_grid(geometry, whole, {most, 1, 1}, [&](const auto& header, const Extents& grid) {

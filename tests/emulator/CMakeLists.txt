@@ -27,6 +27,11 @@ target_link_options(weft_emulated_hip PRIVATE
   LINKER:--exclude-libs,ALL LINKER:--gc-sections LINKER:-z,defs LINKER:-z,nodelete)
 set_target_properties(weft_emulated_hip PROPERTIES OUTPUT_NAME amdhip64 LIBRARY_OUTPUT_DIRECTORY "${folder}")
 
+add_library(weft_mock_hipblas MODULE EXCLUDE_FROM_ALL ../drivers/mock_hipblas.cpp)
+set_target_properties(weft_mock_hipblas PROPERTIES
+  OUTPUT_NAME hipblas SUFFIX .so.2 LIBRARY_OUTPUT_DIRECTORY "${folder}")
+add_dependencies(weft_emulated_hip weft_mock_hipblas)
+
 file(GLOB sources CONFIGURE_DEPENDS tests/*.cpp)
 add_executable(weft-emulator-tests EXCLUDE_FROM_ALL ${sources})
 target_link_libraries(weft-emulator-tests PRIVATE weft_emulator GTest::gmock GTest::gtest_main)
@@ -63,7 +68,7 @@ set(filter "-*FiveBillion*:ForEach.NothingWraps*:Adaptation.*Earn*")
 add_emulated_suite(conformance weft-conformance gfx942 ${filter} gfx90a ${filter}:Adaptation.*:Memory.*)
 add_emulated_suite(groups weft-group-tests gfx942 "*" gfx90a "*")
 add_emulated_suite(algorithms weft-algorithm-tests
-  gfx942 "-Npy.*:*Large*:Matmul.TakesOther*:*Comparator*:AScansOperator.*" gfx90a "Histogram.*:Argsort.*")
+  gfx942 "-Npy.*:*Large*:Matmul.TakesOther*:*Comparator*:AScansOperator.*" gfx90a "Histogram.*:Argsort.*:*ToTheBlas")
 add_emulated_suite(maths weft-maths-tests gfx942 "*")
 add_emulated_suite(sparse weft-sparse-tests gfx942 "Product.*:Solver.Converges*:Solver.WorksInFloat*")
 

@@ -29,6 +29,7 @@ const Opcode* find_opcode(const std::string& name) {
     define_comparison_opcodes();
     define_packed_opcodes();
     define_lane_opcodes();
+    define_matrix_opcodes();
     define_memory_opcodes();
   });
   const auto found = table.find(name);

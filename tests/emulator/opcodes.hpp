@@ -40,6 +40,7 @@ void define_division_opcodes();
 void define_comparison_opcodes();
 void define_packed_opcodes();
 void define_lane_opcodes();
+void define_matrix_opcodes();
 void define_memory_opcodes();
 
 } // namespace weft::emulator

@@ -7,8 +7,8 @@ add_test(NAME weft-split-tests COMMAND weft-split-tests)
 
 include("${PROJECT_SOURCE_DIR}/tests/support/DeviceTest.cmake")
 
-weft_add_executable(weft-group-tests collective_test.cpp divergence_test.cpp sync_test.cpp
-                    ../conformance/main.cpp ../conformance/support.cpp)
+weft_add_executable(weft-group-tests collective_test.cpp divergence_test.cpp fragment_test.cpp
+                    sync_test.cpp ../conformance/main.cpp ../conformance/support.cpp)
 target_link_libraries(weft-group-tests PRIVATE GTest::gtest)
 target_compile_options(weft-group-tests PRIVATE -O0 -UNDEBUG)
 target_precompile_headers(weft-group-tests PRIVATE <gtest/gtest.h> <weft/weft.hpp>)

@@ -28,7 +28,7 @@ layer(profiler  support platform contract vocabulary drivers)
 # The runtime's rooms. Each may include all that come before it.
 set(below_room support platform contract vocabulary api cache linking drivers profiler)
 foreach(room IN ITEMS core jit report timeline memory device closure fusion stream launch graph copy
-                      npy instrument api)
+                      npy blas instrument api)
   layer(runtime/${room} ${below_room})
   list(APPEND below_room runtime/${room})
 endforeach()

@@ -25,6 +25,17 @@ TEST_F(OnDevice, AFusedKernelHasItsPartsNames) {
   EXPECT_EQ(entry(summary["kernels"], "third")["calls"], 5);
 }
 
+TEST_F(OnDevice, SaysWhatWasAppliedToALoopAndWhatHeldItBack) {
+  const Outcome outcome = profile({"loops"});
+  ASSERT_THAT(outcome, Succeeds());
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("Held back by"), HasSubstr("loop interchange")));
+  const Json summary = read("summary");
+  EXPECT_EQ(entry(summary["kernels"], "columns")["applied"], Json::array({"loop interchange"}));
+  EXPECT_EQ(entry(summary["kernels"], "columns")["held_back_by"], Json::array());
+  EXPECT_EQ(entry(summary["kernels"], "gather")["held_back_by"],
+            Json::array({"uncoalesced writes", "indirect accesses"}));
+}
+
 TEST_F(OnDevice, SummarisesKernelsCopiesRegionsWaitsAndMemory) {
   environment["WEFT_CACHE_DIR"] = path("cache");
   const Outcome outcome = profile({"kinds", "1000", "100"});
@@ -239,7 +250,7 @@ TEST_F(OnCpu, ADamagedRawProfileGivesAWarningAndNoCrash) {
   EXPECT_THAT(report_of(whole).warnings, testing::IsEmpty());
   EXPECT_THAT(as_text(report_of(whole.substr(0, whole.size() / 2))),
               AllOf(HasSubstr("ends too early"), HasSubstr("axpy")));
-  EXPECT_THAT(as_text(report_of(std::string(whole).replace(8, 1, "\2"))), HasSubstr("version 2"));
+  EXPECT_THAT(as_text(report_of(std::string(whole).replace(8, 1, "\3"))), HasSubstr("version 3"));
   std::mt19937 random(8);
   for (int round = 0; round < 60; ++round) {
     std::string bytes = whole;

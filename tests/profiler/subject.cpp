@@ -37,6 +37,15 @@ Floats slow_array() {
 }
 
 /// Two kernels that can be fused, and a third that could but for its region.
+void loops(const weft::Stream& stream) {
+  const weft::Array<float, 2> a({300, 300});
+  const weft::Array<int> places(300);
+  weft::for_each(stream, a.shape(), [=](weft::Index i, weft::Index j) { a(j, i) = 1; },
+                 {.name = "columns"});
+  weft::for_each(stream, 300, [=](weft::Index i) { a(i, 0) = a(1, places[i] + 1); },
+                 {.name = "gather"});
+}
+
 void chain(const weft::Stream& stream) {
   const Floats x(1000, 1.0F), y(1000), z(1000);
   for (int round = 0; round < 5; ++round) {
@@ -159,6 +168,7 @@ int main(int argc, char** argv) {
   const weft::Stream& stream = weft::default_stream(weft::default_device());
   if (what == "kinds") many_kinds(stream, number(2), number(3));
   if (what == "slow-fast") slow_then_fast(stream);
+  if (what == "loops") loops(stream);
   if (what == "chain") chain(stream);
   if (what == "streams") streams(stream);
   if (what == "debugged") debugged(4);

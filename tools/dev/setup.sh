@@ -11,7 +11,8 @@ apt_build=(
   libvulkan-dev spirv-headers spirv-tools ocl-icd-libopencl1
   libmetis-dev libopenmpi-dev openmpi-bin
 )
-apt_projects=(ccache meson pkg-config git dpkg-dev gfortran patchelf) # For the tests of users' builds.
+# For the tests of users' builds, and of matmul through a BLAS.
+apt_projects=(ccache meson pkg-config git dpkg-dev gfortran patchelf libopenblas0-pthread)
 apt_lint=("clang-tidy-$llvm" "clang-format-$llvm" shellcheck)
 
 conda_platform=linux-$(uname -m | sed s/x86_//)
@@ -21,7 +22,7 @@ conda_build=(
   gtest gmock "eigen=3.4" tbb-devel opencl-headers numpy libvulkan-headers spirv-headers spirv-tools
   metis openmpi
 )
-conda_projects=(ccache meson pkg-config git "gfortran=15" patchelf)
+conda_projects=(ccache meson pkg-config git "gfortran=15" patchelf libopenblas)
 conda_lint=("clang-tools=$llvm" shellcheck)
 # conda-forge has neither. They hold only bitcode and headers, so Debian's suit any system.
 unpacked_from_debian=("libclc-$llvm" libstb-dev)

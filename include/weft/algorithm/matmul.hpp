@@ -1,44 +1,62 @@
 #pragma once
 
-#include <weft/algorithm/detail/arguments.hpp>
-#include <weft/algorithm/detail/matmul_kernels.hpp>
-#include <weft/copy.hpp>
+#include <weft/algorithm/detail/run_matmul.hpp>
 
 namespace weft {
 
-/// Overwrites `c` with the matrix product of `a` and `b`. All three have one element type.
-template <class A, class B, class T>
-  requires detail::CopiesTo<A, T> && detail::CopiesTo<B, T>
-void matmul(const Stream& stream, const Array<A, 2>& a, const Array<B, 2>& b,
-            const Array<T, 2>& c) {
+struct MatmulOptions {
+  /// Whether a large product may go to cuBLAS, hipBLAS or the CPU's BLAS, where one can be opened.
+  bool use_blas = true;
+};
+
+namespace detail {
+
+template <class A, class B, class C, int N>
+concept Multipliable =
+    (N == 2 || N == 3) && std::same_as<const A, const B> &&
+    (CopiesTo<A, C> || (HalfPrecision<std::remove_const_t<A>> && std::same_as<C, float>));
+
+} // namespace detail
+
+/// Overwrites `c` with the matrix product of `a` and `b`. All three have one element type, but `c`
+/// may be of `float` if the factors are of half precision. With rank 3 it makes a stack of
+/// products, and a factor that is a stack of one is used for all.
+template <class A, class B, class C, int N = 2>
+  requires detail::Multipliable<A, B, C, N>
+void matmul(const Stream& stream, const Array<A, N>& a, const Array<B, N>& b, const Array<C, N>& c,
+            const MatmulOptions& options) {
   detail::check_device("matmul", stream, {{"a", a}, {"b", b}, {"c", c}});
-  detail::check_extent("matmul", {"b", b}, 0, a.shape(1), {"a", a});
-  detail::check_extent("matmul", {"c", c}, 0, a.shape(0), {"a", a});
-  detail::check_extent("matmul", {"c", c}, 1, b.shape(1), {"b", b});
+  detail::check_extent("matmul", {"b", b}, N - 2, a.shape(N - 1), {"a", a});
+  detail::check_extent("matmul", {"c", c}, N - 2, a.shape(N - 2), {"a", a});
+  detail::check_extent("matmul", {"c", c}, N - 1, b.shape(N - 1), {"b", b});
+  const Index count = N == 3 ? c.shape(0) : 1;
+  if (N == 3 && a.shape(0) != 1) detail::check_extent("matmul", {"a", a}, 0, count, {"c", c});
+  if (N == 3 && b.shape(0) != 1) detail::check_extent("matmul", {"b", b}, 0, count, {"c", c});
   detail::check_apart("matmul", {"c", c}, {"a", a});
   detail::check_apart("matmul", {"c", c}, {"b", b});
-  if (c.empty()) return;
-  if (a.empty()) return weft::fill(stream, c, *detail::Bits<T>{});
-  const detail::Product<T> product{a, b, c};
-  // Tiles of larger elements would fit in neither registers nor local memory.
-  if constexpr (sizeof(T) <= 16) {
-    if (detail::uses_groups(stream)) return detail::GroupProduct<T>{product}.run_on(stream);
-    // Only a CPU's thread has a cache of its own to pack panels into.
-    if (stream.device().info().kind == DeviceKind::cpu)
-      return detail::ThreadProduct<T>{product}.run_on(stream);
-  }
-  const auto one_element = [product](Index i, Index j) {
-    detail::Bits<T> total{};
-    for (Index k = 0; k < product.a.shape(1); ++k) *total += product.a(i, k) * product.b(k, j);
-    detail::store(product.c(i, j), *total);
-  };
-  weft::for_each(stream, c.shape(), one_element, {.name = "matmul"});
+  detail::run_matmul<std::remove_const_t<A>, C>(
+      stream, {detail::as_stack(a, count), detail::as_stack(b, count), detail::as_stack(c, count)},
+      options.use_blas);
 }
 
-template <class A, class B, class T>
-  requires detail::CopiesTo<A, T> && detail::CopiesTo<B, T>
-void matmul(const Array<A, 2>& a, const Array<B, 2>& b, const Array<T, 2>& c) {
-  weft::matmul(default_stream(c.device()), a, b, c);
+template <class A, class B, class C, int N = 2>
+  requires detail::Multipliable<A, B, C, N>
+void matmul(const Stream& stream, const Array<A, N>& a, const Array<B, N>& b,
+            const Array<C, N>& c) {
+  weft::matmul(stream, a, b, c, {});
+}
+
+template <class A, class B, class C, int N = 2>
+  requires detail::Multipliable<A, B, C, N>
+void matmul(const Array<A, N>& a, const Array<B, N>& b, const Array<C, N>& c,
+            const MatmulOptions& options) {
+  weft::matmul(default_stream(c.device()), a, b, c, options);
+}
+
+template <class A, class B, class C, int N = 2>
+  requires detail::Multipliable<A, B, C, N>
+void matmul(const Array<A, N>& a, const Array<B, N>& b, const Array<C, N>& c) {
+  weft::matmul(a, b, c, {});
 }
 
 } // namespace weft

@@ -45,4 +45,16 @@ std::uint32_t weft_shuffle(std::uint32_t value, int lane) noexcept;
 std::uint64_t weft_ballot(bool predicate) noexcept;
 /// A bit for each lane whose `value` has the same low `bits` bits. `bits` is a constant, 1 to 32.
 std::uint64_t weft_match(std::uint32_t value, int bits) noexcept;
+
+using weft_words [[gnu::vector_size(16)]] = std::uint32_t;
+using weft_floats [[gnu::vector_size(16)]] = float;
+
+/// A `MatrixLayout`. The next two may be reached only where that is not `emulated`.
+int weft_matrix_layout() noexcept;
+/// This lane's part of `c + a b`, by one matrix instruction. The flags of both are constants.
+weft_floats weft_multiply_fragments(bool is_bfloat, weft_words a, weft_words b,
+                                    weft_floats c) noexcept;
+/// NVIDIA's alone. Each 8 lanes give the rows of a square of 8 by 8 halves. A lane gets a pair from
+/// each square, or from its transpose.
+weft_words weft_spread_rows(weft_words row, bool transposes) noexcept;
 }

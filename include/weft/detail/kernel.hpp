@@ -57,6 +57,8 @@ struct KernelCall {
 /// Queues a call for each index of a box of rank 1 to 3. A `group_size` of 0 leaves it to Weft.
 void run_loop(const Stream* stream, const KernelCall& call, int rank, const Index* begin,
               const Index* end, Index group_size);
+void run_loop(const Stream* stream, const KernelCall& call, int rank, const Index* begin,
+              const Index* end, Index group_size, bool reassociates);
 
 /// Queues a grid of rank 1 to 3.
 void run_grid(const Stream* stream, const KernelCall& call, int rank, const Index* groups,

@@ -2,6 +2,7 @@
 
 #include "compiler/analysis/affine_addresses.hpp"
 #include "compiler/analysis/points_to.hpp"
+#include "compiler/counted_loop.hpp"
 #include "compiler/intrinsics.hpp"
 #include "compiler/passes/legalise/flatten.hpp"
 
@@ -156,25 +157,11 @@ private:
 
   /// A loop whose iterations are independent.
   void repeat(Value* begin, Value* end, Value* stride, llvm::function_ref<void(Value*)> step) {
-    llvm::BasicBlock* before = builder_.GetInsertBlock();
-    llvm::BasicBlock* after = before->splitBasicBlock(builder_.GetInsertPoint());
-    auto* test = llvm::BasicBlock::Create(builder_.getContext(), "", body_, after);
-    auto* iteration = llvm::BasicBlock::Create(builder_.getContext(), "", body_, after);
-    before->getTerminator()->setSuccessor(0, test);
-
-    builder_.SetInsertPoint(test);
-    llvm::PHINode* index = builder_.CreatePHI(builder_.getInt64Ty(), 2);
-    Value* more = builder_.CreateICmpSLT(index, end);
-    if (recipe_.schedule == Schedule::rows_in_loop)
-      more = call_intrinsic(builder_, intrinsic::independent, builder_.getInt1Ty(), {more});
-    builder_.CreateCondBr(more, iteration, after);
-
-    builder_.SetInsertPoint(iteration);
-    builder_.SetInsertPoint(builder_.CreateBr(test));
-    step(index);
-    index->addIncoming(begin, before);
-    index->addIncoming(builder_.CreateNSWAdd(index, stride), builder_.GetInsertBlock());
-    builder_.SetInsertPoint(after, after->begin());
+    llvm::BranchInst& test = counted_loop(builder_, begin, end, stride, step);
+    if (recipe_.schedule != Schedule::rows_in_loop) return;
+    llvm::IRBuilder<> builder(&test);
+    test.setCondition(call_intrinsic(builder, intrinsic::independent, builder.getInt1Ty(),
+                                     {test.getCondition()}));
   }
 
   void run_row() {

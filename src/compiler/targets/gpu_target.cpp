@@ -8,43 +8,40 @@
 #include "compiler/passes/lower/return_on_abandon.hpp"
 #include "compiler/passes/optimise/infer_address_spaces.hpp"
 #include "compiler/passes/optimise/infer_wide_alignment.hpp"
-#include "compiler/passes/optimise/unroll_inner_loops.hpp"
+#include "compiler/passes/optimise/share_addresses.hpp"
 
 namespace weft::detail::compiler {
+
+using Builder = llvm::IRBuilder<>;
 
 llvm::Function& GpuTarget::build_entry(const Kernel& kernel, Optimiser& optimiser,
                                        contract::Binary& binary) {
   replace_calls(kernel.module(), intrinsic::independent,
-                [](llvm::IRBuilder<>&, llvm::CallBase& call) { return call.getArgOperand(0); });
-  if (kernel.is_grid) {
-    kernel.body->setConvergent();
+                [](Builder&, llvm::CallBase& call) { return call.getArgOperand(0); });
+  if (!kernel.is_grid) return build_loop(kernel, optimiser, binary);
+  kernel.body->setConvergent();
+  {
     const PassScope pass("lower_groups");
     lower_groups(kernel, optimiser, binary);
   }
+  prepare_body(kernel, optimiser);
+  return build_around(kernel, binary, [&](Builder& builder, llvm::Value* arguments) {
+    run<cover_grid>(builder, kernel, arguments, threads());
+  });
+}
+
+void GpuTarget::prepare_body(const Kernel& kernel, Optimiser& optimiser) const {
   run<return_on_abandon>(*kernel.body);
   run<relax_atomics>(*kernel.body, device_scope());
   run<infer_address_spaces>(*kernel.body, optimiser);
   optimiser.simplify(*kernel.body);
+}
 
-  Tile tile;
-  if (!kernel.is_grid) {
-    const contract::Tuning& tuning = kernel.request->specialisation.tuning;
-    if (tuning.share == contract::Tuning::Share::more) run<unroll_inner_loops>(*kernel.body, 8);
-    tile = tile_for(kernel, optimiser);
-    binary.tile = {tile.lanes * tile.repeats, tile.rows, 1};
-    binary.group_threads = kernel.group_size()[0] != 0 ? kernel.group_size()[0]
-                           : tuning.threads != 0       ? tuning.threads
-                                                       : tile.threads;
-    binary.group_threads = std::max(binary.group_threads, least_threads());
-    binary.group_width = tuning.width;
-  }
+llvm::Function& GpuTarget::build_around(const Kernel& kernel, const contract::Binary& binary,
+                                        llvm::function_ref<void(Builder&, llvm::Value*)> cover) {
   llvm::Function& entry = declare_entry(kernel, binary);
-  llvm::IRBuilder<> builder(llvm::BasicBlock::Create(entry.getContext(), "", &entry));
-  llvm::Value* arguments = builder.CreateAddrSpaceCast(entry.getArg(0), builder.getPtrTy());
-  if (kernel.is_grid)
-    run<cover_grid>(builder, kernel, arguments, threads());
-  else
-    run<cover_box>(builder, kernel, arguments, tile, threads());
+  Builder builder(llvm::BasicBlock::Create(entry.getContext(), "", &entry));
+  cover(builder, builder.CreateAddrSpaceCast(entry.getArg(0), builder.getPtrTy()));
   run<inline_calls>(entry);
   return entry;
 }
@@ -58,6 +55,7 @@ void GpuTarget::optimise(llvm::Function& entry, Optimiser& optimiser) {
                        "loop-unroll<O3>,sroa,gvn,instcombine<no-verify-fixpoint>,"
                        "simplifycfg<switch-to-lookup>,div-rem-pairs,infer-alignment");
   run<infer_wide_alignment>(entry, optimiser);
+  if (is_blocked_) run<share_addresses>(entry, optimiser);
 }
 
 llvm::Function& GpuTarget::make_entry(const Kernel& kernel, unsigned arguments_space) {

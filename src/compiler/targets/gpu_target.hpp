@@ -8,6 +8,8 @@
 
 namespace weft::detail::compiler {
 
+class PrivateTallies;
+
 /// NVIDIA and AMD number these alike.
 enum AddressSpace : unsigned {
   flat_space = 0,
@@ -15,6 +17,9 @@ enum AddressSpace : unsigned {
   local_space = 3,
   private_space = 5
 };
+
+/// Metadata on a load by which a thread reads its own row by whole lines.
+inline constexpr llvm::StringLiteral own_row_mark = "weft.own_row";
 
 class GpuTarget : public Target {
 public:
@@ -35,9 +40,13 @@ protected:
                             contract::Binary& binary) = 0;
   /// In a loop's group, whatever the launch asks for.
   virtual std::uint32_t least_threads() const { return 1; }
-  virtual Tile tile_for(const Kernel& kernel, Optimiser& optimiser) const {
-    return choose_tile(kernel, optimiser);
+  virtual Tile tile_for(const Kernel& kernel, const AccessPatterns& patterns,
+                        Optimiser& optimiser) const {
+    return choose_tile(kernel, patterns, optimiser);
   }
+  /// Whether a loop's threads should work together, through local memory or shuffles.
+  virtual bool suits_cooperation() const { return true; }
+  virtual bool has_wide_local_atomics() const { return true; }
   /// The entry point with no body yet. Its one parameter points to the argument block.
   virtual llvm::Function& declare_entry(const Kernel& kernel, const contract::Binary& binary) = 0;
 
@@ -45,7 +54,24 @@ protected:
   static llvm::Function& make_entry(const Kernel& kernel, unsigned arguments_space);
 
 private:
+  void prepare_body(const Kernel& kernel, Optimiser& optimiser) const;
+  llvm::Function& build_around(const Kernel& kernel, const contract::Binary& binary,
+                               llvm::function_ref<void(llvm::IRBuilder<>&, llvm::Value*)> cover);
+
+  // These are in gpu_loops.cpp.
+  llvm::Function& build_loop(Kernel kernel, Optimiser& optimiser, contract::Binary& binary);
+  bool shares_rows(const Kernel& kernel, const AccessPatterns& patterns, Optimiser& optimiser,
+                   contract::LoopReport& report) const;
+  void adopt(const Tile& tile, const Kernel& kernel, contract::Binary& binary);
+  llvm::Function& build_with_tallies(const Kernel& kernel, const PrivateTallies& tallies,
+                                     Optimiser& optimiser, contract::Binary& binary);
+  llvm::Function& build_with_shared_rows(const Kernel& kernel, Optimiser& optimiser,
+                                         contract::Binary& binary);
+  llvm::Function& lower_cooperation(Kernel kernel, llvm::Function& entry, Optimiser& optimiser,
+                                    contract::Binary& binary);
+
   std::unique_ptr<llvm::TargetMachine> machine_;
+  bool is_blocked_ = false;
 };
 
 /// A variable in local memory. One with no `bytes` is as long as the launch makes it.

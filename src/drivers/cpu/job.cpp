@@ -44,8 +44,9 @@ Division divide(const Job& job, unsigned lanes) {
   if (is_tiny(job)) return {};
   const auto count = static_cast<std::uint64_t>(job.count);
   const auto partitions = std::min<std::uint64_t>(lanes, count);
-  const std::uint64_t chunks = std::min(estimate_time(job) / partitions / chunk_time,
-                                        (count + partitions - 1) / partitions / job.grain);
+  const std::uint64_t chunks =
+      std::min(estimate_time(job) / partitions / chunk_time,
+               (count + partitions - 1) / partitions / std::max(job.grain, job.least_chunk));
   return {static_cast<unsigned>(partitions),
           static_cast<unsigned>(std::clamp<std::uint64_t>(chunks, 1, max_chunks))};
 }

@@ -30,6 +30,7 @@ struct Job {
   std::int64_t row_begin = 0;     ///< Its first index.
   std::uint64_t index_cost = 0;   ///< As in `contract::Binary`.
   std::uint64_t grain = 1;        ///< A power of two. Chunks hold whole grains where they can.
+  std::uint64_t least_chunk = 1;  ///< As in `contract::Binary`.
   std::byte* workspace = nullptr; ///< Lane 0's.
   std::size_t workspace_stride = 0;
   JobTimes* times = nullptr;

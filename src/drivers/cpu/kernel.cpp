@@ -100,7 +100,8 @@ void* load_from_disk(const contract::Binary& binary) {
 
 Kernel::Kernel(const contract::Binary& binary, std::string_view name)
     : local_bytes_(binary.local_bytes), workspace_bytes_(binary.workspace_bytes),
-      index_cost_(binary.index_cost), grain_(binary.tile[0]) {
+      index_cost_(binary.index_cost), grain_(binary.tile[0]), least_chunk_(binary.least_chunk),
+      row_axis_(binary.order[0]) {
   if (binary.has_lines) library_.reset(load_from_disk(binary));
   if (library_ == nullptr) library_.reset(load_from_memory(binary, name));
   if (library_ == nullptr) refuse_code("cpu", name, dlerror());

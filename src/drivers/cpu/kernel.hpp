@@ -15,6 +15,9 @@ public:
   std::uint64_t workspace_bytes() const { return workspace_bytes_; }
   std::uint64_t index_cost() const { return index_cost_; }
   std::uint64_t grain() const { return grain_; }
+  std::uint64_t least_chunk() const { return least_chunk_; }
+  /// The header's axis that its rows lie along.
+  std::uint32_t row_axis() const { return row_axis_; }
 
 private:
   struct Close {
@@ -27,6 +30,8 @@ private:
   std::uint64_t workspace_bytes_;
   std::uint64_t index_cost_;
   std::uint64_t grain_;
+  std::uint64_t least_chunk_;
+  std::uint32_t row_axis_;
 };
 
 } // namespace weft::detail::driver::cpu

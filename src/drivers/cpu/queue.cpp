@@ -156,10 +156,11 @@ private:
     contract::LaunchHeader header;
     std::memcpy(&header, arguments.data(), sizeof header);
     Job job{.function = kernel.function(),
-            .row_length = header.end[0] - header.begin[0],
-            .row_begin = header.begin[0],
+            .row_length = header.end[kernel.row_axis()] - header.begin[kernel.row_axis()],
+            .row_begin = header.begin[kernel.row_axis()],
             .index_cost = kernel.index_cost(),
-            .grain = kernel.grain()};
+            .grain = kernel.grain(),
+            .least_chunk = kernel.least_chunk()};
     for (int axis = 0; axis < 3; ++axis) job.count *= header.end[axis] - header.begin[axis];
     workspace_.attach(job, kernel.workspace_bytes() + local_bytes, pool_.lanes());
     return submit(job, {arguments});

@@ -71,6 +71,8 @@ void add_device(Discovery& discovery, const Api& api, int version, int ordinal) 
   facts.has_runtime = has_runtime;
   if (version >= driver_for_dependent_launches && capability >= architecture_for_dependent_launches)
     facts.description.target.features |= contract::dependent_launches;
+  facts.description.target.features |= contract::matrices_of(architecture);
+  facts.description.info.has_matrix_instructions = contract::matrices_of(architecture) != 0;
 
   if (survey.status() != Status::success) {
     discovery.reason = "the NVIDIA driver cannot describe GPU " + std::to_string(ordinal) + ": " +

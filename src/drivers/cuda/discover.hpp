@@ -18,7 +18,8 @@ inline constexpr contract::Interop interop{
     .default_stream = 1,
     .has_cuda_interface = true,
     .libraries = {"libcuda.so.1"},
-    .synchronize = "cuCtxSynchronize"};
+    .synchronize = "cuCtxSynchronize",
+    .blas = {{"libcublas.so.13", "libcublas.so.12", "libcublas.so.11"}, "cublas", "_v2", 0, true}};
 
 enum class DeviceAttribute : int {
   max_threads = 1,

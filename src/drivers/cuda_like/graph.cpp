@@ -95,7 +95,7 @@ bool ExecutableGraph::change_launch(std::size_t number, const driver::Kernel& ke
   const KernelNode node{code.function(),
                         {unsigned(groups[0]), unsigned(groups[1]), unsigned(groups[2])},
                         {block[0], block[1], block[2]},
-                        group != nullptr ? code.prepare_shared_memory(group->local_bytes) : 0,
+                        code.prepare_shared_memory(group != nullptr ? group->local_bytes : 0),
                         &parameter};
   return context_.api().executable_set(executable_, nodes_[number], &node) == Status::success;
 }

@@ -15,13 +15,13 @@ constexpr std::size_t log_bytes = std::size_t{8} << 10;
 
 Kernel::Kernel(Context& context, const contract::Binary& binary, std::string_view name,
                std::size_t local_limit)
-    : context_(context), name_(name), module_(nullptr, Unload{&context}), tile_(binary.tile),
-      width_(binary.group_width), dependent_launch_(binary.dependent_launch),
+    : context_(context), name_(name), module_(nullptr, Unload{&context}),
+      coverage_(Coverage::of(binary)), dependent_launch_(binary.dependent_launch),
       local_limit_(local_limit) {
   const Context::Scope scope(context);
   load(binary);
   const std::uint32_t max_threads = attribute(FunctionAttribute::max_threads);
-  loop_threads_ = std::clamp(binary.group_threads, 1U, std::max(max_threads, 1U));
+  coverage_.threads = std::clamp(binary.group_threads, 1U, std::max(max_threads, 1U));
   declared_shared_ = attribute(FunctionAttribute::static_shared);
   if (declared_shared_ == 0) undeclared_shared_ = binary.local_bytes;
 }
@@ -47,8 +47,8 @@ LaunchUsage Kernel::usage(const Geometry& geometry, std::size_t dynamic_local_by
   int groups = 0;
   context_.check(context_.api().resident_groups(&groups, function_, threads, shared_bytes),
                  "inspect a kernel");
-  return {.groups = geometry.groups,
-          .threads = {x, y, z},
+  return {.groups = geometry.as_written(geometry.groups),
+          .threads = geometry.as_written(geometry.block),
           .local_bytes = declared_shared_ + shared_bytes,
           .registers = static_cast<std::uint64_t>(attribute(FunctionAttribute::registers)),
           .occupancy = resident_threads == 0 ? 0 : 1.0 * groups * threads / resident_threads};

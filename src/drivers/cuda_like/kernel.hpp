@@ -14,10 +14,8 @@ public:
 
   const std::string& name() const { return name_; }
   FunctionHandle function() const { return function_; }
-  /// The most threads in a block, given the registers that each needs.
-  std::uint32_t loop_threads() const { return loop_threads_; }
-  const Extents& tile() const { return tile_; }
-  std::uint32_t width() const { return width_; }
+  /// With no more threads in a block than their registers allow.
+  const Coverage& coverage() const { return coverage_; }
   bool dependent_launch() const { return dependent_launch_; }
 
   /// The dynamic shared memory to launch with. Call it with the context current.
@@ -42,9 +40,7 @@ private:
   std::string kept_code_; ///< For `Api::modules_read_their_code`.
   std::unique_ptr<OpaqueModule, Unload> module_;
   FunctionHandle function_ = nullptr;
-  std::uint32_t loop_threads_ = 0;
-  Extents tile_;
-  std::uint32_t width_;
+  Coverage coverage_;
   bool dependent_launch_;
   std::size_t local_limit_;
   std::size_t declared_shared_ = 0;

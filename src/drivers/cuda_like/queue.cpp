@@ -31,15 +31,14 @@ Geometry QueueEnvironment::geometry_of(const Kernel& kernel, Arguments arguments
                                        const GroupShape* group) const {
   const auto header = read_start<contract::LaunchHeader>(arguments);
   if (group != nullptr) return grid_geometry(header, group->size);
-  return loop_geometry(header, kernel.loop_threads(), kernel.tile(), limits.block, Shapes::any,
-                       kernel.width());
+  return loop_geometry(header, kernel.coverage(), limits.block);
 }
 
 Ticket StreamQueue::launch_loop(const driver::Kernel& kernel, Arguments arguments) {
   const auto& code = static_cast<const Kernel&>(kernel);
   const Geometry geometry = geometry_of(code, arguments, nullptr);
   const Context::Scope scope(context());
-  return launch_all({code, geometry}, arguments);
+  return launch_all({code, geometry, code.prepare_shared_memory(0)}, arguments);
 }
 
 Ticket StreamQueue::launch_grid(const driver::Kernel& kernel, Arguments arguments,

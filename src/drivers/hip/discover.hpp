@@ -15,7 +15,8 @@ inline constexpr contract::Interop interop{
     .dlpack = contract::DlpackDevice::rocm,
     .shares_streams = true,
     .libraries = {"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5", "libamdhip64.so"},
-    .synchronize = "hipDeviceSynchronize"};
+    .synchronize = "hipDeviceSynchronize",
+    .blas = {{"libhipblas.so.3", "libhipblas.so.2", "libhipblas.so.1"}, "hipblas", "", 111}};
 
 /// The HIP that the program has loaded for itself, or null. Weft has to use that very one.
 const char* loaded_library();

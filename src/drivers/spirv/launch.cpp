@@ -29,9 +29,8 @@ std::unique_ptr<Buffer> load_tables(Device& device, const contract::Binary& bina
 } // namespace
 
 Kernel::Kernel(Device& device, const contract::Binary& binary, std::string_view name)
-    : name_(name), threads_(binary.group_threads), most_threads_(device.info().max_group_size),
-      tile_(binary.tile), width_(binary.group_width), local_bytes_(binary.local_bytes),
-      words_(binary.argument_words),
+    : name_(name), coverage_(Coverage::of(binary)), most_threads_(device.info().max_group_size),
+      local_bytes_(binary.local_bytes), words_(binary.argument_words),
       reads_block_(std::ranges::count(words_, contract::block_address_word) != 0),
       tables_(load_tables(device, binary)) {
   if (!device.clashes_with.empty())
@@ -46,9 +45,9 @@ Geometry Queue::geometry_of(const Kernel& kernel, Arguments arguments,
                             const GroupShape* group) const {
   const auto header = read_start<contract::LaunchHeader>(arguments);
   if (group == nullptr) {
-    const auto threads =
-        static_cast<std::uint32_t>(std::min<std::size_t>(kernel.threads_, kernel.most_threads_));
-    return loop_geometry(header, threads, kernel.tile_, limits_.block, Shapes::few, kernel.width_);
+    Coverage coverage = kernel.coverage_;
+    coverage.threads = std::min<std::size_t>(coverage.threads, kernel.most_threads_);
+    return loop_geometry(header, coverage, limits_.block, Shapes::few);
   }
   check_local_memory(kernel.local_bytes_, group->local_bytes, device_.info().local_memory_bytes);
   if (const std::size_t items = std::size_t{group->size[0]} * group->size[1] * group->size[2];
@@ -57,7 +56,8 @@ Geometry Queue::geometry_of(const Kernel& kernel, Arguments arguments,
                             " items, but this device runs it with at most ", kernel.most_threads_,
                             "."));
   Geometry geometry = grid_geometry(header, group->size);
-  geometry.block = kernel.threads_ != 0 ? Extents{kernel.threads_, 1, 1} : group->size;
+  const std::uint32_t threads = kernel.coverage_.threads;
+  geometry.block = threads != 0 ? Extents{threads, 1, 1} : group->size;
   return geometry;
 }
 
@@ -78,8 +78,9 @@ LaunchUsage Queue::usage_of(const driver::Kernel& kernel, Arguments arguments,
   const Geometry geometry = geometry_of(code, arguments, group);
   const std::size_t local_bytes = code.local_bytes_ + (group != nullptr ? group->local_bytes : 0);
   prepare(code, geometry.block, local_bytes);
-  const auto [x, y, z] = geometry.block;
-  return {.groups = geometry.groups, .threads = {x, y, z}, .local_bytes = local_bytes};
+  return {.groups = geometry.as_written(geometry.groups),
+          .threads = geometry.as_written(geometry.block),
+          .local_bytes = local_bytes};
 }
 
 Ticket Queue::launch(const Kernel& kernel, const Geometry& geometry, Arguments arguments,

@@ -23,10 +23,8 @@ private:
   friend class Queue;
 
   std::string name_;
-  std::uint32_t threads_;
+  Coverage coverage_;
   std::size_t most_threads_;
-  Extents tile_;
-  std::uint32_t width_;
   std::size_t local_bytes_;
   std::vector<std::uint32_t> words_;
   bool reads_block_;

@@ -64,7 +64,7 @@ void fold_all(const Stream& stream, Reduction reduction, const Array& x, const A
   case Type::int16: return fold.run<std::int16_t, std::int64_t>(Type::int64);
   case Type::uint16: return fold.run<std::uint16_t, std::int64_t>(Type::int64);
   case Type::uint32: return fold.run<std::uint32_t, std::int64_t>(Type::int64);
-  case Type::float16: return fold.run<Float16, float>(Type::float32);
+  case Type::float16: return fold.run<Half, float>(Type::float32);
   case Type::bfloat16: return fold.run<BFloat16, float>(Type::float32);
   default: break;
   }

@@ -38,6 +38,13 @@ template <class T> T widened_element(Type type, const void* element) {
   return value;
 }
 
+template <class T>
+void multiply(const Stream& stream, const Array& a, const Array& b, const Array& c) {
+  if (c.rank == 3)
+    return weft::matmul(stream, a.as<const T, 3>(), b.as<const T, 3>(), c.as<T, 3>());
+  weft::matmul(stream, a.as<const T, 2>(), b.as<const T, 2>(), c.as<T, 2>());
+}
+
 } // namespace
 
 void dot(const Stream& stream, const Array& x, const Array& y, const Array& out) {
@@ -81,26 +88,30 @@ void axpy(const Stream& stream, const void* alpha, const Array& x, const Array& 
 void matmul(const Stream& stream, const Array& a, const Array& b, const Array& out) {
   const Checks checks{"matmul", stream};
   checks.input({"a", a});
-  checks.rank({"a", a}, 2);
+  const int rank = a.rank == 3 ? 3 : 2;
+  checks.rank({"a", a}, rank);
   checks.input({"b", b});
   checks.type({"b", b}, a.type);
-  checks.rank({"b", b}, 2);
-  check_extent("matmul", Named{"b", b}, 0, a.shape[1], Named{"a", a});
+  checks.rank({"b", b}, rank);
+  check_extent("matmul", Named{"b", b}, rank - 2, a.shape[rank - 1], Named{"a", a});
+  if (rank == 3) check_extent("matmul", Named{"b", b}, 0, a.shape[0], Named{"a", a});
   checks.output({"out", out}, a.type);
-  checks.shape({"out", out}, std::array{a.shape[0], b.shape[1]});
+  const std::array shape{a.shape[0], a.shape[rank - 2], b.shape[rank - 1]};
+  checks.shape({"out", out}, std::span(shape).last(rank));
   check_apart("matmul", Named{"out", out}, Named{"a", a});
   check_apart("matmul", Named{"out", out}, Named{"b", b});
   // The kernels are fastest along rows, so column-major matrices go as their transposes.
-  if (out.size() > 1 && std::abs(out.strides[0]) < std::abs(out.strides[1]))
+  if (rank == 2 && out.size() > 1 && std::abs(out.strides[0]) < std::abs(out.strides[1]))
     return matmul(stream, transposed(b), transposed(a), transposed(out));
+  if (a.type == Type::float16) return multiply<Half>(stream, a, b, out);
+  if (a.type == Type::bfloat16) return multiply<BFloat16>(stream, a, b, out);
 
   const Type type = widened(a.type);
   const Array left = converted(stream, a, type);
   const Array right = converted(stream, b, type);
   const Array result = room_for(stream, out, type);
   with_wide(type, [&]<class Element>(std::type_identity<Element>) {
-    using T = Wrapping<Element>;
-    weft::matmul(stream, left.as<const T, 2>(), right.as<const T, 2>(), result.as<T, 2>());
+    multiply<Wrapping<Element>>(stream, left, right, result);
   });
   deliver(stream, result, out);
 }

@@ -79,7 +79,7 @@ template <std::floating_point T> T divide_down(Binary operation, T a, T b) {
 }
 
 template <class T> T next_after(T a, T b) {
-  if constexpr (Half<T>) {
+  if constexpr (HalfPrecision<T>) {
     const auto from = static_cast<float>(a);
     const auto to = static_cast<float>(b);
     // By the bits, as a device may take a small bfloat16 for zero.

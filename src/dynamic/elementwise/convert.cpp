@@ -44,7 +44,7 @@ template <class From> float for_rounding_again(From x) {
 }
 
 template <class To, class From> To converted(From x) {
-  if constexpr (Half<From>)
+  if constexpr (HalfPrecision<From>)
     return converted<To>(static_cast<float>(x));
   else if constexpr (std::is_same_v<To, bool>)
     return x != From{};
@@ -54,7 +54,7 @@ template <class To, class From> To converted(From x) {
     return converted<To>(x.real());
   else if constexpr (ComplexNumber<To>)
     return static_cast<typename To::value_type>(x);
-  else if constexpr (Half<To>)
+  else if constexpr (HalfPrecision<To>)
     return To(for_rounding_again(x));
   else if constexpr (std::integral<To> && std::floating_point<From>)
     return truncated<To>(x);
@@ -94,7 +94,7 @@ private:
 /// Calls `use(family, number)`.
 template <class Use> void with_family(Type type, const Use& use) {
   using One = Family<std::uint8_t, std::int8_t, bool>;
-  using Two = Family<std::uint16_t, std::int16_t, Float16, BFloat16>;
+  using Two = Family<std::uint16_t, std::int16_t, Half, BFloat16>;
   using Four = Family<std::uint32_t, std::int32_t, float>;
   using Eight = Family<std::uint64_t, std::int64_t>;
   const Kind kind = info_of(type).kind;

@@ -50,4 +50,11 @@ void weft_subgroup_barrier() noexcept {}
 std::uint32_t weft_shuffle(std::uint32_t value, int /*lane*/) noexcept { return value; }
 std::uint64_t weft_ballot(bool predicate) noexcept { return predicate ? 1 : 0; }
 std::uint64_t weft_match(std::uint32_t /*value*/, int /*bits*/) noexcept { return 1; }
+
+int weft_matrix_layout() noexcept { return 0; }
+weft_floats weft_multiply_fragments(bool /*is_bfloat*/, weft_words /*a*/, weft_words /*b*/,
+                                    weft_floats c) noexcept {
+  return c;
+}
+weft_words weft_spread_rows(weft_words row, bool /*transposes*/) noexcept { return row; }
 }

@@ -58,6 +58,7 @@ const char* obstacle_of(Command& command) {
                ? "takes its data in an order that fusion does not follow"
                : nullptr;
   if (launch->group) return "is a group kernel";
+  if (launch->fusible.facts->reassociates) return "reorders its sums";
   return launch->fusible.facts->group_size[0] != 0 ? "asks for a group size" : nullptr;
 }
 

@@ -35,7 +35,7 @@ public:
     contract::LaunchHeader header;
     std::memcpy(&header, launch.arguments.data(), sizeof header);
     const driver::GroupShape group = launch.group.value_or(driver::GroupShape{});
-    profiler::LaunchShape shape{.rank = rank_};
+    profiler::LaunchShape shape{.rank = rank_, .remarks = launch.variant->await().loop.remarks};
     for (int axis = 0; axis < 3; ++axis) {
       shape.groups[axis] = header.end[axis] - header.begin[axis];
       shape.threads[axis] = group.size[axis];
@@ -114,7 +114,7 @@ private:
     flow->bytes += term.is_open_ended != 0 ? std::max<double>(bytes, known.range.size()) : bytes;
   }
 
-  std::uint32_t rank_;
+  std::uint16_t rank_;
   std::optional<profiler::WorkMeter> meter_;
   profiler::LaunchShape shape_;
   std::size_t dynamic_bytes_ = 0;

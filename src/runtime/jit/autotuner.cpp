@@ -1,5 +1,7 @@
 #include "runtime/jit/autotuner.hpp"
 
+#include "runtime/jit/settings.hpp"
+
 #include <algorithm>
 
 namespace weft::detail {
@@ -29,9 +31,14 @@ std::optional<std::size_t> Autotuner::winner() {
   return std::ranges::min_element(best) - best.begin();
 }
 
-std::vector<contract::Tuning> tunings_for(const DeviceInfo& device, const LoopFacts& loop) {
-  using enum contract::Tuning::Share;
-  std::vector<contract::Tuning> tunings{{}};
+namespace {
+
+using contract::Tuning;
+
+/// How indices are shared among threads.
+std::vector<Tuning> shares_for(const DeviceInfo& device, const LoopFacts& loop) {
+  using enum Tuning::Share;
+  std::vector<Tuning> tunings{{}};
   if (device.kind == DeviceKind::cpu) {
     tunings.push_back({.share = least});
     // With outer-loop vectorisation by default, this would be the same code.
@@ -51,6 +58,34 @@ std::vector<contract::Tuning> tunings_for(const DeviceInfo& device, const LoopFa
     tunings.insert(tunings.end(), {{.threads = 128}, {.threads = 512}});
   else
     tunings.insert(tunings.end(), {{.threads = 128, .width = 32}, {.width = 8}, {.width = 256}});
+  return tunings;
+}
+
+/// Each loop transformation that might pay, and the loop without each that it has.
+void add_transformations(const LoopFacts& loop, std::vector<Tuning>& tunings) {
+  const auto has = [&](contract::Remark remark) { return (loop.report.remarks & remark) != 0; };
+  for (std::uint8_t blocking = 1; blocking <= loop.report.blockings; ++blocking)
+    tunings.push_back({.blocking = blocking});
+  if (has(contract::interchanged)) tunings.push_back({.order = Tuning::Order::as_written});
+  if (has(contract::shared_rows))
+    tunings.insert(tunings.end(), {{.lanes = Tuning::Lanes::alone},
+                                   {.lanes = Tuning::Lanes::alone, .blocking = 1}});
+  else if (loop.report.may_share_rows != 0)
+    tunings.push_back({.lanes = Tuning::Lanes::together});
+}
+
+} // namespace
+
+std::vector<Tuning> tunings_for(const DeviceInfo& device, const LoopFacts& loop) {
+  std::vector<Tuning> tunings = shares_for(device, loop);
+  add_transformations(loop, tunings);
+  if ((loop.report.remarks & contract::private_tallies) != 0) {
+    for (Tuning& tuning : tunings) tuning.tally_bits = loop.launched.tally_bits;
+    tunings.emplace_back();
+  } else if (adapting() == Adapting::each &&
+             std::ranges::any_of(loop.plan.uses, &contract::PointerUse::tally_cell_bytes)) {
+    tunings.push_back({.tally_bits = least_tally_bits});
+  }
   return tunings;
 }
 

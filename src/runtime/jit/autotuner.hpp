@@ -43,15 +43,18 @@ private:
   std::deque<Entry> running_;
 };
 
+inline constexpr std::uint8_t least_tally_bits = 8;
+
 /// What decides the tunings that are worth trying for a loop.
 struct LoopFacts {
   const contract::Plan& plan;
   double indices;
   std::array<std::uint32_t, 3> tile; ///< What it was given by default.
+  contract::LoopReport report;       ///< Likewise.
+  contract::Tuning launched;         ///< What its launch asked for.
   bool may_choose_threads;
 };
 
-/// The default is the first.
 std::vector<contract::Tuning> tunings_for(const DeviceInfo& device, const LoopFacts& loop);
 
 } // namespace weft::detail

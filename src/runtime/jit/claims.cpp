@@ -12,7 +12,7 @@ using contract::Specialisation;
 
 bool has_same_demands(const Specialisation& a, const Specialisation& b) {
   return a.group_size == b.group_size && a.resident_groups == b.resident_groups &&
-         a.values == b.values && a.plain == b.plain &&
+         a.values == b.values && a.plain == b.plain && a.reassociates == b.reassociates &&
          std::ranges::equal(a.pointers, b.pointers, {}, &PointerFacts::foreign,
                             &PointerFacts::foreign);
 }
@@ -27,12 +27,14 @@ bool holds_of(const Specialisation& claims, const Specialisation& facts) {
     return (claim.alias_class == 0 || (fact.alias_class != 0 && around == claim.alias_class)) &&
            contract::holds_apart_from_aliasing(claim, fact);
   };
+  // Private tallies are right for any launch, but one that did not ask may lose much by them.
   return (facts.narrow || !claims.narrow) &&
+         (claims.tuning.tally_bits == 0 || facts.tuning.tally_bits != 0) &&
          std::ranges::equal(claims.pointers, facts.pointers, holds);
 }
 
 bool is_nearly(const Specialisation& a, const Specialisation& b) {
-  return a.narrow == b.narrow &&
+  return a.narrow == b.narrow && a.tuning.tally_bits == b.tuning.tally_bits &&
          std::ranges::equal(a.pointers, b.pointers, [](const auto& one, const auto& other) {
            return one.alias_class == other.alias_class && one.unit_strides == other.unit_strides &&
                   one.in_device_memory == other.in_device_memory;

@@ -171,7 +171,8 @@ void Refinement::list_candidates() {
     for (const Index extent : extents_) indices *= static_cast<double>(extent);
     for (const contract::Tuning& tuning :
          tunings_for(base_.device.driver->info(),
-                     {plan, indices, variants_[0]->code()->tile, first_.group_size[0] == 0}))
+                     {plan, indices, variants_[0]->code()->tile, variants_[0]->code()->loop,
+                      first_.tuning, first_.group_size[0] == 0}))
       if (tuning != first_.tuning) candidates_.emplace_back(first_).tuning = tuning;
   }
   // To know more can make code slower.

@@ -11,6 +11,7 @@
 #include "support/concat.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace weft::detail {
 namespace {
@@ -36,6 +37,17 @@ const char* reason_for(const Variant& variant) {
   if (is_refinement && variant.specialisation.tuning != contract::Tuning{}) return ", to tune it";
   if (!variant.specialisation.values.empty()) return ", for its captures' values";
   return variant.purpose == Variant::Purpose::launch ? "" : ", for its arrays' layout";
+}
+
+void log_remarks(const Variant& variant, std::string_view name, std::uint16_t remarks) {
+  const auto list = [&](const char* verb, const auto& known) {
+    const std::vector<std::string_view> names = contract::names_in(remarks, known);
+    return names.empty() ? ""
+                         : fmt::format("weft: {} on {} {} {}\n", variant.kernel.title(name),
+                                       variant.device.id, verb, fmt::join(names, ", "));
+  };
+  print_now(stderr, list("has", contract::transformation_names) +
+                        list("is held back by", contract::obstacle_names));
 }
 
 } // namespace
@@ -95,8 +107,9 @@ void Variant::load(const FoundCode& found) {
   // One that loses the race is kept too, since to unload it could wait for the device.
   const Code& loaded = loaded_.add(
       Code{device.driver->load(binary, name_.empty() ? kernel.description().name : name_),
-           binary.local_bytes, binary.reports, binary.tile, binary.closure_at, found.is_precompiled,
-           found.compile_seconds});
+           binary.local_bytes, binary.reports, binary.tile, binary.closure_at, binary.loop,
+           found.is_precompiled, found.compile_seconds});
+  if (binary.loop.remarks != 0 && logs("loops")) log_remarks(*this, name_, binary.loop.remarks);
   const std::lock_guard lock(jit_mutex);
   if (code() == nullptr) code_ = &loaded;
   jit_changed().notify_all();

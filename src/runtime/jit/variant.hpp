@@ -21,6 +21,7 @@ public:
     bool reports;
     std::array<std::uint32_t, 3> tile;
     std::uint32_t closure_at;
+    contract::LoopReport loop;
 
     bool is_precompiled;
     double compile_seconds;

@@ -14,7 +14,7 @@ using Purpose = Variant::Purpose;
 constexpr std::size_t most_for_layouts = 8;
 constexpr std::size_t most_with_constants = 64;
 /// For refinements, which is enough to tune for four sizes, and again for graphs and for fusion.
-constexpr std::size_t most_optional = 24;
+constexpr std::size_t most_optional = 40;
 /// Further layouts are served, but not remembered or refined.
 constexpr std::size_t most_layouts = 256;
 

@@ -52,6 +52,7 @@ private:
       return is_large == large && facts.narrow == seen.narrow &&
              facts.group_size == seen.group_size && facts.resident_groups == seen.resident_groups &&
              facts.values == seen.values && facts.tuning == seen.tuning &&
+             facts.reassociates == seen.reassociates &&
              (facts.pointers.empty() || std::memcmp(facts.pointers.data(), seen.pointers.data(),
                                                     std::span(facts.pointers).size_bytes()) == 0);
     }

@@ -5,6 +5,7 @@
 #include "runtime/jit/claims.hpp"
 #include "runtime/jit/settings.hpp"
 #include "runtime/launch/choose_code.hpp"
+#include "runtime/launch/first_tuning.hpp"
 #include "runtime/stream/host_task.hpp"
 #include "runtime/stream/ordering.hpp"
 #include "runtime/stream/thread_state.hpp"
@@ -41,18 +42,12 @@ public:
     std::array<std::uint32_t, 3> group_size;
     int resident_groups = 0;
     contract::Tuning tuning{};
+    bool reassociates = false;
   };
 
-  /// Where a GPU has a thread for every index of a loop, to give one several would only make it
-  /// wait longer. Along a single axis they would share wide accesses, which is worth more.
-  contract::Tuning tuning_for(std::uint32_t threads, int rank, Index indices) const {
-    constexpr Index threads_per_unit = 2048;
-    const DeviceInfo& info = device_.info();
-    const bool is_short = info.kind == DeviceKind::gpu && rank > 1 && threads == 0 &&
-                          !kernel_.plan().has_loops &&
-                          indices <= info.compute_units * threads_per_unit;
-    using Share = contract::Tuning::Share;
-    return {.share = is_short ? Share::least : Share::usual};
+  contract::Tuning tuning_for(std::uint32_t threads, Index indices) const {
+    return first_tuning(device_.info(), kernel_.plan(), thread_.closure.reaches(), threads,
+                        indices);
   }
 
   void check_local_memory(std::size_t fixed, std::size_t dynamic) const {
@@ -136,6 +131,7 @@ private:
     facts.group_size = geometry.group_size;
     facts.resident_groups = static_cast<std::uint32_t>(std::max(geometry.resident_groups, 0));
     facts.tuning = geometry.tuning;
+    facts.reassociates = geometry.reassociates;
     facts.values.clear();
     // A CPU gains nothing from it, but a precompiled folder files its best code under it.
     if (device_.info().kind == DeviceKind::cpu && !has_precompiled_folder()) drop_alignment(facts);
@@ -210,6 +206,11 @@ Index count_items(const Launcher& launcher, int rank, const Index* groups,
 
 void run_loop(const Stream* stream, const KernelCall& call, int rank, const Index* begin,
               const Index* end, Index group_size) {
+  run_loop(stream, call, rank, begin, end, group_size, false);
+}
+
+void run_loop(const Stream* stream, const KernelCall& call, int rank, const Index* begin,
+              const Index* end, Index group_size, bool reassociates) {
   Launcher launcher(stream, call);
   if (group_size != 0) check_group_size(launcher, 1, &group_size);
   const Index indices = count_indices("for_each", rank, begin, end);
@@ -231,7 +232,8 @@ void run_loop(const Stream* stream, const KernelCall& call, int rank, const Inde
                   narrow,
                   {threads, 0, 0},
                   0,
-                  launcher.tuning_for(threads, rank, indices)});
+                  launcher.tuning_for(threads, indices),
+                  reassociates});
 }
 
 void run_grid(const Stream* stream, const KernelCall& call, int rank, const Index* groups,

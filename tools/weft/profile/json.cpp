@@ -82,6 +82,8 @@ Json kernel_of(const Report& report, const Row& kernel) {
        {"compile_seconds", seconds(kernel.compile_time)},
        {"compilations", kernel.compilations},
        {"launch", launch_of(kernel)},
+       {"applied", contract::names_in(kernel.shape.remarks, contract::transformation_names)},
+       {"held_back_by", contract::names_in(kernel.shape.remarks, contract::obstacle_names)},
        {"bytes", if_known(done.is_known != 0, Json{{"total", done.bytes}, {"basis", "estimated"}})},
        {"operations", if_known(done.is_known != 0, Json{{"float32", done.float32_operations},
                                                         {"float64", done.float64_operations},

@@ -20,9 +20,10 @@ public:
     const auto header = take<profiler::FileHeader>(file);
     if (header.size <= sizeof header) return std::nullopt;
     if (header.magic != profiler::file_magic) throw std::runtime_error("it is no profile");
-    if (header.version != profiler::format_version)
+    if (header.version < 1 || header.version > profiler::format_version)
       throw std::runtime_error(concat("its format is version ", header.version,
-                                      ", and this weft reads version ", profiler::format_version));
+                                      ", and this weft reads up to version ",
+                                      profiler::format_version));
     take<profiler::RecordHeader>(file);
     return serial::decode<profiler::ProcessRecord>(file);
   }

@@ -90,6 +90,9 @@ function drawTables() {
       ["Operations", (row) => row.operations && operationsOf(row) / row.timed_calls, (value, row) => marks[row.operations.basis] + flops(value)],
       ["Rate", (row) => row.operations && operationsOf(row) / row.total_seconds, (value) => `${flops(value)}/s`]],
     "~ is estimated, > is a lower bound, and the rest is counted. * marks the largest of launches that differ.");
+  const listed = (heading, name) => [heading, (row) => row[name]?.join(", ") || null];
+  drawTable(others, "Loop transformations", summary.kernels.filter((row) => row.applied?.length || row.held_back_by?.length),
+    [member("Kernel", "name"), device, listed("Applied", "applied"), listed("Held back by", "held_back_by")]);
   drawTable(others, "Copies", summary.copies, [kind, array, device, ...times, share, ["Bytes", (row) => row.bytes.total, bytes], rate]);
   drawTable(others, "Functions", summary.functions, [kind, device, ...times]);
   drawTable(others, "Regions", summary.regions,

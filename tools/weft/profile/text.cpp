@@ -2,6 +2,7 @@
 #include "report.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -110,6 +111,14 @@ Cells launch_of(const Row& kernel) {
           shape.occupancy == 0 ? unknown : percent(shape.occupancy)};
 }
 
+Cells remarks_on(const Row& kernel) {
+  const auto list = [&](const auto& known) {
+    const std::vector<std::string_view> names = contract::names_in(kernel.shape.remarks, known);
+    return names.empty() ? unknown : fmt::format("{}", fmt::join(names, ", "));
+  };
+  return {list(contract::transformation_names), list(contract::obstacle_names)};
+}
+
 Cells work_of(const Report& report, const Row& kernel) {
   const profiler::Amounts& done = kernel.amounts;
   if (done.is_known == 0 || kernel.time == 0) return {unknown, unknown, unknown, unknown, unknown};
@@ -131,6 +140,7 @@ std::string kernel_tables(const Report& report) {
   std::vector<Cells> launches{
       first + Cells{"Items", "Groups", "Group size", "Local", "Registers", "Occupancy"}};
   std::vector<Cells> work{first + Cells{"Bytes a call", "Rate", "Operations", "Rate", "Roofline"}};
+  std::vector<Cells> remarks{first + Cells{"Applied", "Held back by"}};
   bool any_differ = false;
   for (const Row* kernel : report.rows_of(RowKind::kernel)) {
     const Cells name{title_of(*kernel), report.devices[kernel->device].id};
@@ -138,6 +148,7 @@ std::string kernel_tables(const Report& report) {
                     Cells{percent(report.share_of(*kernel)), duration(kernel->compile_time)});
     launches.push_back(name + launch_of(*kernel));
     work.push_back(name + work_of(report, *kernel));
+    if (kernel->shape.remarks != 0) remarks.push_back(name + remarks_on(*kernel));
     any_differ |= kernel->shapes_differ != 0;
   }
   if (times.size() == 1) return "";
@@ -151,7 +162,7 @@ std::string kernel_tables(const Report& report) {
           "Measured on {} ({}): {}/s, {}/s in float, {} in double.\n", printable(device.id),
           printable(device.name), bytes(roof->bytes), operations(roof->float32_operations),
           roof->float64_operations > 0 ? operations(roof->float64_operations) + "/s" : "none");
-  return text;
+  return text + table(remarks, 4);
 }
 
 std::string other_tables(const Report& report) {

@@ -1,4 +1,4 @@
-/// Maps a GPU's threads onto a kernel's indices. Each function finishes the builder's function.
+/// Maps a GPU's threads onto a kernel's indices.
 #pragma once
 
 #include "compiler/passes/lower/choose_tile.hpp"
@@ -19,7 +19,7 @@ public:
 };
 
 /// Runs a loop's body once for each index of the header's box, a tile to each thread, which
-/// is known as thread coarsening.
+/// is known as thread coarsening. It finishes the builder's function.
 ///
 /// A tile's copies of the body run in lockstep, one instruction at a time, which puts neighbouring
 /// accesses side by side. At the box's edge, a copy that would fall outside repeats another one: it
@@ -27,7 +27,16 @@ public:
 void cover_box(llvm::IRBuilder<>& builder, const Kernel& kernel, llvm::Value* arguments,
                const Tile& tile, const Threads& threads);
 
-/// Runs a group kernel's body in every thread.
+/// The same with `Binary::most_groups`, which is known as a grid-stride loop. The builder stands
+/// before an instruction, which all threads reach.
+///
+/// A short body runs several turns in each iteration. It then returns an instruction that comes
+/// before those, and otherwise null.
+llvm::Instruction* cover_box_in_turns(llvm::IRBuilder<>& builder, const Kernel& kernel,
+                                      llvm::Value* arguments, std::uint32_t most_groups,
+                                      const Threads& threads);
+
+/// Runs a group kernel's body in every thread, and finishes the builder's function.
 void cover_grid(llvm::IRBuilder<>& builder, const Kernel& kernel, llvm::Value* arguments,
                 const Threads& threads);
 

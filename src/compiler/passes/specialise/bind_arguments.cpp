@@ -45,14 +45,6 @@ Kernel declare_kernel(llvm::Function& body, const contract::CompileRequest& requ
   return kernel;
 }
 
-/// Where the closure's byte at `offset` is gathered to.
-std::int64_t gathered_offset(const contract::Plan& plan, std::int64_t offset) {
-  std::int64_t shift = sizeof(LaunchHeader);
-  for (const contract::Gather& gather : plan.gathers)
-    if (gather.from <= offset) shift = std::int64_t{gather.to} - gather.from;
-  return offset + shift;
-}
-
 void bind_closure(const Kernel& kernel, llvm::Argument& closure) {
   const llvm::Align most = argument_alignment(kernel.request->analysis.description);
   const auto at = [&](llvm::IRBuilder<>& builder, std::int64_t offset) {
@@ -96,7 +88,7 @@ void bind_grid(const Kernel& kernel) {
                 [&](Builder&, llvm::CallBase& call) { return kernel.index(axis_of(call)); });
   replace_calls(module, intrinsic::group_count, [&](Builder& builder, llvm::CallBase& call) {
     llvm::Type* type = builder.getIntNTy(kernel.is_narrow() ? 32 : 64);
-    return builder.CreateZExt(load_end(builder, kernel.arguments(), type, axis_of(call)),
+    return builder.CreateZExt(load_end(builder, kernel, kernel.arguments(), type, axis_of(call)),
                               call.getType(), "", true);
   });
   for (llvm::CallBase* call : calls_of(module, intrinsic::local_id)) {
@@ -106,6 +98,22 @@ void bind_grid(const Kernel& kernel) {
     else
       call->addRangeRetAttr(up_to(size));
   }
+}
+
+void bind_fragments(const Kernel& kernel) {
+  using Builder = llvm::IRBuilder<>;
+  const contract::TargetSpec& target = kernel.request->target;
+  // As in `MatrixLayout`.
+  const int layout = target.has(contract::nvidia_matrices) ? 1
+                     : target.has(contract::amd_matrices)  ? 2
+                                                           : 0;
+  replace_calls(kernel.module(), intrinsic::matrix_layout,
+                [&](Builder& builder, llvm::CallBase&) { return builder.getInt32(layout); });
+  const auto unreached = [](Builder&, llvm::CallBase& call) {
+    return llvm::PoisonValue::get(call.getType());
+  };
+  if (layout != 1) replace_calls(kernel.module(), intrinsic::spread_rows, unreached);
+  if (layout == 0) replace_calls(kernel.module(), intrinsic::multiply_fragments, unreached);
 }
 
 void bind_reports(const Kernel& kernel, unsigned address_space) {
@@ -128,6 +136,13 @@ void bind_reports(const Kernel& kernel, unsigned address_space) {
 
 } // namespace
 
+std::int64_t gathered_offset(const contract::Plan& plan, std::int64_t offset) {
+  std::int64_t shift = sizeof(LaunchHeader);
+  for (const contract::Gather& gather : plan.gathers)
+    if (gather.from <= offset) shift = std::int64_t{gather.to} - gather.from;
+  return offset + shift;
+}
+
 Kernel bind_arguments(llvm::Function& body, const contract::CompileRequest& request,
                       unsigned global_address_space) {
   const Kernel kernel = declare_kernel(body, request);
@@ -138,6 +153,7 @@ Kernel bind_arguments(llvm::Function& body, const contract::CompileRequest& requ
   bind_closure(kernel, *body.getArg(0));
   body.eraseFromParent();
   bind_grid(kernel);
+  bind_fragments(kernel);
   bind_reports(kernel, global_address_space);
   return kernel;
 }

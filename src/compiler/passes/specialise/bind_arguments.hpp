@@ -10,4 +10,7 @@ namespace weft::detail::compiler {
 Kernel bind_arguments(llvm::Function& body, const contract::CompileRequest& request,
                       unsigned global_address_space);
 
+/// Where the closure's byte at `offset` is gathered to.
+std::int64_t gathered_offset(const contract::Plan& plan, std::int64_t offset);
+
 } // namespace weft::detail::compiler

@@ -21,9 +21,9 @@ void mark_device_atomics(llvm::Function& body, const PointsTo& points_to,
     if (update == nullptr) continue;
     const Places places = points_to.of(update->getPointerOperand());
     if (places.empty() || !llvm::all_of(places, is_claimed)) continue;
-    update->setMetadata("amdgpu.no.fine.grained.memory", mark);
+    update->setMetadata(device_memory_mark, mark);
     if (update->getOperation() == llvm::AtomicRMWInst::FAdd && update->getType()->isFloatTy())
-      update->setMetadata("amdgpu.ignore.denormal.mode", mark);
+      update->setMetadata(any_denormals_mark, mark);
   }
 }
 

@@ -5,6 +5,9 @@
 
 namespace weft::detail::compiler {
 
+inline constexpr llvm::StringLiteral device_memory_mark = "amdgpu.no.fine.grained.memory";
+inline constexpr llvm::StringLiteral any_denormals_mark = "amdgpu.ignore.denormal.mode";
+
 /// Lets AMD's back end use its own instruction for an atomic, in place of a compare-and-swap loop.
 ///
 /// Those instructions do nothing to fine-grained memory, such as the host's. So this is legal only

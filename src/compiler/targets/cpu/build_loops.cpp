@@ -1,6 +1,7 @@
 #include "compiler/targets/cpu/build_loops.hpp"
 
 #include "compiler/analysis/function_size.hpp"
+#include "compiler/counted_loop.hpp"
 #include "compiler/targets/cpu/parallel_loops.hpp"
 
 #include <llvm/IR/Module.h>
@@ -55,34 +56,41 @@ llvm::BasicBlock* build_row_loop(const RowLoop& loop, const LoopIteration& first
   return before;
 }
 
-} // namespace
+/// Some of a box's indices, counted in row-major order.
+struct Chunk {
+  std::array<llvm::Value*, 3> begin{};
+  std::array<llvm::Value*, 3> end{};
+  llvm::Value* first;
+  llvm::Value* last;
+};
 
-llvm::Function& build_loops(const Kernel& kernel, const RowLoop& plain,
-                            const std::optional<RowLoop>& preferred) {
-  llvm::Function& entry = declare_entry(kernel);
-  const auto new_block = [&] { return llvm::BasicBlock::Create(entry.getContext(), "", &entry); };
-  llvm::BasicBlock* start = new_block();
+/// Runs them just before `place`.
+void build_rows(llvm::Instruction& place, const Kernel& kernel, const Chunk& chunk,
+                const RowLoop& plain, const std::optional<RowLoop>& preferred) {
+  llvm::Function& entry = *place.getFunction();
+  llvm::BasicBlock* start = place.getParent();
+  llvm::BasicBlock* done = start->splitBasicBlock(&place);
+  start->getTerminator()->eraseFromParent();
+  const auto new_block = [&] {
+    return llvm::BasicBlock::Create(entry.getContext(), "", &entry, done);
+  };
   llvm::BasicBlock* row = new_block();
   llvm::BasicBlock* next_row = new_block();
-  llvm::BasicBlock* done = new_block();
 
   llvm::IRBuilder<> builder(start);
   llvm::Type* index = builder.getInt64Ty();
   llvm::Value* arguments = entry.getArg(0);
-  std::array<llvm::Value*, 3> begin{};
-  std::array<llvm::Value*, 3> end{};
+  const auto& [begin, end] = std::tie(chunk.begin, chunk.end);
   std::array<llvm::Value*, 3> first{};
-  llvm::Value* rest = entry.getArg(1);
+  llvm::Value* rest = chunk.first;
   for (unsigned axis = 0; axis < kernel.axes; ++axis) {
-    begin[axis] = load_begin(builder, arguments, index, axis);
-    end[axis] = load_end(builder, arguments, index, axis);
     llvm::Value* extent = builder.CreateSub(end[axis], begin[axis]);
     const bool outermost = axis + 1 == kernel.axes;
     first[axis] =
         builder.CreateNSWAdd(begin[axis], outermost ? rest : builder.CreateURem(rest, extent));
     if (!outermost) rest = builder.CreateUDiv(rest, extent);
   }
-  llvm::Value* total = builder.CreateNSWSub(entry.getArg(2), entry.getArg(1));
+  llvm::Value* total = builder.CreateNSWSub(chunk.last, chunk.first);
   builder.CreateCondBr(builder.CreateICmpSGT(total, builder.getInt64(0)), row, done);
 
   builder.SetInsertPoint(row);
@@ -133,9 +141,58 @@ llvm::Function& build_loops(const Kernel& kernel, const RowLoop& plain,
   llvm::Value* still_left = builder.CreateNUWSub(left, count);
   left->addIncoming(still_left, next_row);
   builder.CreateCondBr(builder.CreateIsNull(still_left), done, row);
+}
 
-  builder.SetInsertPoint(done);
-  builder.CreateRetVoid();
+/// Calls `run` with the part of `whole` that lies in each strip, if that is counted strip by strip.
+void for_each_strip(llvm::IRBuilder<>& builder, const Kernel& kernel, const Chunk& whole,
+                    const Strips& strips, llvm::function_ref<void(const Chunk&)> run) {
+  const auto extent = [&](unsigned axis) {
+    return builder.CreateSub(whole.end.at(axis), whole.begin.at(axis));
+  };
+  const auto least = [&](llvm::Value* a, llvm::Value* b) {
+    return builder.CreateBinaryIntrinsic(llvm::Intrinsic::smin, a, b);
+  };
+  llvm::Value* width = least(builder.getInt64(strips.width), extent(strips.axis));
+  llvm::Value* indices = width;
+  for (unsigned axis = 0; axis < kernel.axes; ++axis)
+    if (axis != strips.axis) indices = builder.CreateMul(indices, extent(axis));
+  llvm::Value* one = builder.getInt64(1);
+  llvm::Value* end =
+      builder.CreateSDiv(builder.CreateSub(builder.CreateAdd(whole.last, indices), one), indices);
+  counted_loop(
+      builder, builder.CreateUDiv(whole.first, indices), end, one, [&](llvm::Value* strip) {
+        Chunk part = whole;
+        llvm::Value* begin =
+            builder.CreateAdd(whole.begin.at(strips.axis), builder.CreateMul(strip, width));
+        part.begin.at(strips.axis) = begin;
+        part.end.at(strips.axis) = builder.CreateAdd(
+            begin, least(width, builder.CreateSub(whole.end.at(strips.axis), begin)));
+        llvm::Value* earlier = builder.CreateMul(strip, indices);
+        part.first = builder.CreateBinaryIntrinsic(llvm::Intrinsic::usub_sat, whole.first, earlier);
+        part.last = least(builder.CreateSub(whole.last, earlier), indices);
+        run(part);
+      });
+}
+
+} // namespace
+
+llvm::Function& build_loops(const Kernel& kernel, const RowLoop& plain,
+                            const std::optional<RowLoop>& preferred, const Strips& strips) {
+  llvm::Function& entry = declare_entry(kernel);
+  llvm::IRBuilder<> builder(llvm::BasicBlock::Create(entry.getContext(), "", &entry));
+  builder.SetInsertPoint(builder.CreateRetVoid());
+  Chunk whole{.first = entry.getArg(1), .last = entry.getArg(2)};
+  for (unsigned axis = 0; axis < kernel.axes; ++axis) {
+    whole.begin.at(axis) = load_begin(builder, kernel, entry.getArg(0), builder.getInt64Ty(), axis);
+    whole.end.at(axis) = load_end(builder, kernel, entry.getArg(0), builder.getInt64Ty(), axis);
+  }
+  const auto run = [&](const Chunk& chunk) {
+    build_rows(*builder.GetInsertPoint(), kernel, chunk, plain, preferred);
+  };
+  if (strips.width == 0)
+    run(whole);
+  else
+    for_each_strip(builder, kernel, whole, strips, run);
   return entry;
 }
 

@@ -25,9 +25,16 @@ struct RowLoop {
   std::int64_t alignment = 1; ///< Of its first index.
 };
 
+/// Cache blocking, by strip-mining one axis: all of a strip is run before the next.
+struct Strips {
+  unsigned axis = 0;
+  std::int64_t width = 0; ///< 0 for none.
+};
+
 /// Builds a `contract::CpuKernel` that runs its indices a row at a time. `preferred` takes as much
-/// of each row as its step and alignment allow, and `plain` takes the rest.
+/// of each row as its step and alignment allow, and `plain` takes the rest. It has one `ret`, at
+/// the end of its last block.
 llvm::Function& build_loops(const Kernel& kernel, const RowLoop& plain,
-                            const std::optional<RowLoop>& preferred);
+                            const std::optional<RowLoop>& preferred, const Strips& strips);
 
 } // namespace weft::detail::compiler

@@ -5,6 +5,8 @@
 #include "compiler/intrinsics.hpp"
 #include "compiler/passes/instrument/watch_accesses.hpp"
 #include "compiler/passes/legalise/flatten.hpp"
+#include "compiler/passes/loops/arrange_loop.hpp"
+#include "compiler/passes/loops/privatise_tallies.hpp"
 #include "compiler/passes/lower/expand_matches.hpp"
 #include "compiler/passes/lower/place_local_memory.hpp"
 #include "compiler/passes/lower/return_on_abandon.hpp"
@@ -13,6 +15,7 @@
 #include "compiler/passes/optimise/vector_variants.hpp"
 #include "compiler/passes/plan/lower_failures.hpp"
 #include "compiler/targets/cpu/build_loops.hpp"
+#include "compiler/targets/cpu/choose_blocks.hpp"
 #include "compiler/targets/cpu/cpu_machine.hpp"
 #include "compiler/targets/cpu/cut_uniform_chains.hpp"
 #include "compiler/targets/cpu/hoist_checks.hpp"
@@ -130,35 +133,74 @@ private:
     function.removeFnAttr("target-features");
   }
 
-  static llvm::Function& build_loop(const Kernel& kernel, Optimiser& optimiser,
-                                    contract::Binary& binary) {
+  /// A thread's copies of the tallies are its workspace.
+  static llvm::Function& build_loop(Kernel kernel, Optimiser& optimiser, contract::Binary& binary) {
+    const auto in_workspace = [&](Builder& builder, std::uint64_t offset, std::uint64_t /*bytes*/) {
+      llvm::Function* function = builder.GetInsertBlock()->getParent();
+      return builder.CreateInBoundsPtrAdd(function->getArg(function->arg_size() - 1),
+                                          builder.getInt64(offset));
+    };
+    const PrivateTallies tallies = run<privatise_tallies>(kernel, TallyHome{.block = in_workspace});
+    if (!tallies.empty()) binary.loop.remarks |= contract::private_tallies;
     run<return_on_abandon>(*kernel.body);
     // Such a body has chosen its vector loops, and it is enough to simplify it once, in the entry.
-    if (!has_independent_loops_ready(*kernel.body)) optimiser.simplify(*kernel.body);
+    Blocks blocks;
+    if (!has_independent_loops_ready(*kernel.body)) {
+      optimiser.simplify(*kernel.body);
+      const AccessPatterns patterns = arrange_loop(kernel, optimiser, binary);
+      blocks = choose_blocks(kernel, patterns, optimiser, binary.loop);
+      remark_on_obstacles(kernel, patterns, false, binary);
+    }
+    llvm::Function& entry = build_rows(kernel, blocks, optimiser, binary);
+    if (tallies.empty()) return entry;
+
+    Builder builder(&entry.front().front());
+    tallies.clear(builder, builder.getInt32(1));
+    builder.SetInsertPoint(entry.back().getTerminator());
+    tallies.flush(builder, entry.getArg(0), builder.getInt32(1));
+    binary.workspace_bytes = tallies.bytes();
+    // To flush a cell takes as long as this many private updates.
+    constexpr std::uint64_t flush_cost = 16;
+    binary.least_chunk = 4 * flush_cost * tallies.cells();
+    return entry;
+  }
+
+  static llvm::Function& build_rows(const Kernel& kernel, const Blocks& blocks,
+                                    Optimiser& optimiser, contract::Binary& binary) {
     run<mark_independent_loops>(*kernel.body);
     binary.index_cost = index_cost(*kernel.body);
     using Share = contract::Tuning::Share;
     const contract::Tuning& tuning = kernel.request->specialisation.tuning;
     RowLoop plain{calling(*kernel.body), group_accesses(*kernel.body)};
 
+    if (blocks.jammed > 1) {
+      binary.tile[0] = blocks.jammed;
+      const RowLoop jammed{.iteration = calling(run<jam_row>(kernel, blocks.jammed)),
+                           .step = blocks.jammed};
+      return run<build_loops>(kernel, plain, jammed, blocks.strips);
+    }
+    const bool is_cached = tuning.stores == contract::Tuning::Stores::cached;
     const bool across_indices =
-        tuning.share == Share::more || (tuning == contract::Tuning{} && !optimiser.is_plain() &&
-                                        suits_outer_loop_vectorisation(kernel, optimiser));
+        // Its items' variables would need the workspace too.
+        (binary.loop.remarks & contract::private_tallies) == 0 &&
+        (tuning.share == Share::more ||
+         (tuning.share == Share::usual && is_cached && !optimiser.is_plain() &&
+          suits_outer_loop_vectorisation(kernel, optimiser)));
     if (const auto block = across_indices ? run<vectorise_outer_loop>(kernel) : std::nullopt) {
       // It is left with the ends of rows.
       run<unroll_inner_loops>(*kernel.body, 1);
       binary.tile[0] = outer_loop_width;
       binary.workspace_bytes = block->scratch_bytes;
       return run<build_loops>(
-          kernel, plain, RowLoop{.iteration = calling(*block->function), .step = outer_loop_width});
+          kernel, plain, RowLoop{.iteration = calling(*block->function), .step = outer_loop_width},
+          blocks.strips);
     }
     if (tuning.share != Share::usual) plain.interleaving = tuning.share == Share::least ? 1 : 4;
-    if (tuning.stores == contract::Tuning::Stores::cached)
-      return run<build_loops>(kernel, plain, std::nullopt);
+    if (is_cached) return run<build_loops>(kernel, plain, std::nullopt, blocks.strips);
     RowLoop aligned = plain;
     aligned.alignment = contract::wide_access_bytes;
     plain.interleaving = 1;
-    return run<build_loops>(kernel, plain, aligned);
+    return run<build_loops>(kernel, plain, aligned, blocks.strips);
   }
 
   /// Calls a body, or what `split_at_barriers` made of one. Local memory follows its scratch
@@ -214,7 +256,7 @@ private:
     Kernel whole = kernel;
     whole.body = group.function;
     return run<build_loops>(whole, RowLoop{calling(*group.function, group.scratch_bytes)},
-                            std::nullopt);
+                            std::nullopt, Strips{});
   }
 
   CpuMachine machine_;

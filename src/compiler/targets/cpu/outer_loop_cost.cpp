@@ -1,5 +1,6 @@
 #include "compiler/targets/cpu/outer_loop_cost.hpp"
 
+#include "compiler/analysis/steps.hpp"
 #include "compiler/intrinsics.hpp"
 #include "compiler/targets/cpu/groups/add_syncs.hpp"
 
@@ -34,80 +35,12 @@ constexpr double least_gain = 2;
 constexpr std::size_t most_loops = 8;
 constexpr unsigned most_instructions = 2000;
 
-/// How an integer or an address changes from one index to the next. It is a guess, which takes it
-/// that nothing overflows.
-struct Step {
-  enum class Kind : std::uint8_t { constant, strided, irregular };
-  Kind kind = Kind::constant;
-  double size = 0; ///< If it is constant.
-
-  Step operator+(const Step& other) const {
-    return {std::max(kind, other.kind), size + other.size};
-  }
-  Step operator*(double factor) const { return {kind, size * factor}; }
-};
-
-class Steps {
-public:
-  explicit Steps(const groups::Uniformity& uniformity) : uniformity_(uniformity) {}
-
-  Step of(Value* value) {
-    if (uniformity_.of(value) != Scope::item) return {};
-    if (groups::local_id_axis(value)) return {.size = 1};
-    // A counter meets itself, and then only its start matters.
-    if (const auto [known, is_new] = known_.try_emplace(value); !is_new) return known->second;
-    const Step step = compute(cast<Instruction>(*value));
-    return known_[value] = step;
-  }
-
-private:
-  Step compute(Instruction& instruction) {
-    if (auto* address = dyn_cast<GetElementPtrInst>(&instruction)) return of_address(*address);
-    if (auto* phi = dyn_cast<PHINode>(&instruction)) {
-      Step widest;
-      for (Value* each : phi->incoming_values())
-        if (const Step step = of(each); std::pair(step.kind, std::abs(step.size)) >
-                                        std::pair(widest.kind, std::abs(widest.size)))
-          widest = step;
-      return widest;
-    }
-    if (isa<TruncInst, SExtInst, ZExtInst, FreezeInst>(instruction))
-      return of(instruction.getOperand(0));
-    if (!isa<BinaryOperator>(instruction)) return {Step::Kind::irregular};
-    const Step a = of(instruction.getOperand(0));
-    const Step b = of(instruction.getOperand(1));
-    if (instruction.getOpcode() == Instruction::Add) return a + b;
-    if (instruction.getOpcode() == Instruction::Sub) return a + b * -1;
-    const auto* constant = dyn_cast<ConstantInt>(instruction.getOperand(1));
-    if (constant == nullptr)
-      return a + b +
-             Step{instruction.getOpcode() == Instruction::Mul ? Step::Kind::strided
-                                                              : Step::Kind::irregular};
-    const double number = constant->getValue().signedRoundToDouble();
-    switch (instruction.getOpcode()) {
-    case Instruction::Mul: return a * number;
-    case Instruction::Shl: return a * std::exp2(number);
-    case Instruction::AShr: return a * std::exp2(-number);
-    case Instruction::Or: return a;
-    case Instruction::And: return constant->getValue().isMask(32) ? a : Step{Step::Kind::irregular};
-    default: return {Step::Kind::irregular};
-    }
-  }
-
-  Step of_address(GetElementPtrInst& address) {
-    SmallMapVector<Value*, APInt, 4> indices;
-    APInt offset(64, 0);
-    if (!address.collectOffset(address.getDataLayout(), 64, indices, offset))
-      return {Step::Kind::irregular};
-    Step step = of(address.getPointerOperand());
-    for (const auto& [index, scale] : indices)
-      step = step + of(index) * scale.signedRoundToDouble();
-    return step;
-  }
-
-  const groups::Uniformity& uniformity_;
-  DenseMap<Value*, Step> known_;
-};
+Steps steps_between_items(const groups::Uniformity& uniformity) {
+  return Steps([&uniformity](Value* value) -> std::optional<Step> {
+    if (uniformity.of(value) != Scope::item) return Step{};
+    return groups::local_id_axis(value) ? std::optional(Step{.size = 1}) : std::nullopt;
+  });
+}
 
 double scalar_cost(const Instruction& instruction) {
   if (isa<PHINode, GetElementPtrInst, FreezeInst>(instruction)) return 0;
@@ -130,8 +63,8 @@ double bytes_of(const Instruction& instruction) {
 class Model {
 public:
   Model(Function& item, std::uint32_t width, FunctionAnalysisManager& analyses)
-      : item_(item), width_(width), uniformity_(item, {{width, 1, 1}, width}), steps_(uniformity_),
-        loops_(analyses.getResult<LoopAnalysis>(item)),
+      : item_(item), width_(width), uniformity_(item, {{width, 1, 1}, width}),
+        steps_(steps_between_items(uniformity_)), loops_(analyses.getResult<LoopAnalysis>(item)),
         evolution_(analyses.getResult<ScalarEvolutionAnalysis>(item)),
         vector_bytes_(
             static_cast<double>(analyses.getResult<TargetIRAnalysis>(item).getRegisterBitWidth(
@@ -179,7 +112,7 @@ private:
     const double cost = scalar_cost(instruction);
     if (Value* address = getLoadStorePointerOperand(&instruction)) {
       const Step step = steps_.of(address);
-      if (step.kind == Step::Kind::irregular) return gather_cost;
+      if (step.kind == Step::Kind::irregular || step.jumps) return gather_cost;
       // The members of a small struct are loaded together.
       const double elements = std::abs(step.size) / bytes_of(instruction);
       if (step.kind == Step::Kind::strided || elements > 4) return strided_cost;

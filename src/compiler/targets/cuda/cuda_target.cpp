@@ -9,6 +9,7 @@
 #include "compiler/targets/cuda/lower_groups.hpp"
 #include "compiler/targets/cuda/outline_regions.hpp"
 #include "compiler/targets/cuda/pipeline_loads.hpp"
+#include "compiler/targets/cuda/prefetch_rows.hpp"
 #include "compiler/targets/cuda/stream_loads.hpp"
 #include "compiler/targets/cuda/threads.hpp"
 #include "compiler/targets/cuda/widen_negations.hpp"
@@ -44,12 +45,15 @@ public:
     is_dependent_launch_ = binary.dependent_launch =
         kernel.request->specialisation.dependent_launch &&
         kernel.request->target.has(contract::dependent_launches);
-    return GpuTarget::build_entry(kernel, optimiser, binary);
+    llvm::Function& entry = GpuTarget::build_entry(kernel, optimiser, binary);
+    reads_whole_lines_ = (binary.loop.remarks & contract::whole_lines) != 0;
+    return entry;
   }
 
   void optimise(llvm::Function& entry, Optimiser& optimiser) override {
     GpuTarget::optimise(entry, optimiser);
     if (!optimiser.is_plain()) {
+      if (reads_whole_lines_) run<prefetch_rows>(entry, optimiser);
       run<hoist_loads>(entry);
       run<pipeline_loads>(entry);
       run<stream_loads>(entry);
@@ -98,6 +102,7 @@ private:
 
   CudaThreads threads_;
   bool is_dependent_launch_ = false;
+  bool reads_whole_lines_ = false;
 };
 
 } // namespace

@@ -2,6 +2,7 @@
 
 #include "compiler/intrinsics.hpp"
 #include "compiler/passes/lower/place_local_memory.hpp"
+#include "compiler/targets/cuda/lower_fragments.hpp"
 #include "compiler/targets/cuda/threads.hpp"
 #include "compiler/targets/gpu_target.hpp"
 
@@ -159,6 +160,10 @@ void lower_syncs(const Kernel& kernel) {
 
 std::uint64_t lower_groups(const Kernel& kernel, Optimiser& optimiser) {
   llvm::Module& module = kernel.module();
+  if (!calls_of(module, intrinsic::multiply_fragments).empty())
+    optimiser.run(*kernel.body,
+                  "sccp,simplifycfg"); // Their check of the group's size is now known.
+  lower_fragments(module);
   SharedMemory shared(module);
   std::uint64_t bytes = place_local_memory(
       kernel, optimiser, [&](Builder&, const LocalBlock& block) { return shared.declare(block); });

@@ -40,6 +40,18 @@ void lower_syncs(const Kernel& kernel) {
     return builder.CreateZExt(
         builder.CreateIntrinsic(amdgcn_ballot, {lanes}, {call.getArgOperand(0)}), call.getType());
   });
+  replace_calls(module, intrinsic::multiply_fragments, [](Builder& builder, llvm::CallBase& call) {
+    const bool is_bfloat = constant_argument(call, 0) != 0;
+    const auto factor = [&](unsigned position) {
+      return builder.CreateBitCast(
+          builder.CreateShuffleVector(call.getArgOperand(position), {0, 1}),
+          llvm::FixedVectorType::get(is_bfloat ? builder.getInt16Ty() : builder.getHalfTy(), 4));
+    };
+    llvm::Value* unpermuted = builder.getInt32(0);
+    return builder.CreateIntrinsic(
+        is_bfloat ? amdgcn_mfma_f32_16x16x16bf16_1k : amdgcn_mfma_f32_16x16x16f16,
+        {factor(1), factor(2), call.getArgOperand(3), unpermuted, unpermuted, unpermuted});
+  });
 }
 
 } // namespace

@@ -123,8 +123,14 @@ private:
     return spec_.has(contract::items_in_loops) ? least_loop_items : 1;
   }
 
-  Tile tile_for(const Kernel& kernel, Optimiser& optimiser) const override {
-    if (!spec_.has(contract::items_in_loops)) return choose_tile(kernel, optimiser);
+  bool suits_cooperation() const override { return !spec_.has(contract::items_in_loops); }
+  bool has_wide_local_atomics() const override {
+    return spec_.has(contract::local_atomics64) && spec_.has(contract::local_views);
+  }
+
+  Tile tile_for(const Kernel& kernel, const AccessPatterns& patterns,
+                Optimiser& optimiser) const override {
+    if (!spec_.has(contract::items_in_loops)) return choose_tile(kernel, patterns, optimiser);
     // Such a driver pays for each group, and vectorises best what is plainest. But a group runs on
     // one thread, so long items need small groups.
     const llvm::DominatorTree dominators(*kernel.body);
