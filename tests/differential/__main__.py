@@ -48,6 +48,7 @@ def parser() -> argparse.ArgumentParser:
     add("--seconds", type=float, default=math.inf, help="start nothing new after these")
     add("--hang", type=int, default=600, metavar="SECONDS", help="a longer case has hung")
     add("--natural", action="store_true", help="leave the variants to the real autotuner")
+    add("--expect", action="append", default=[], metavar="TRANSFORMATION", help="fail without it")
 
     whole = argparse.ArgumentParser(prog="differential", description=__doc__)
     commands = whole.add_subparsers(dest="command", required=True)
@@ -96,7 +97,7 @@ def run(options: argparse.Namespace, programs: list[Program], scratch: Path) -> 
     campaign = Campaign(runner(options, scratch), options.log)
     campaign.run(programs, options.jobs, options.seconds)
     present = [kind for kind in KINDS if any(case.kind == kind for case in cases)]
-    return campaign.summarise(cases, options.kinds or present)
+    return campaign.summarise(cases, options.kinds or present, options.expect)
 
 
 def shrink(options: argparse.Namespace, scratch: Path) -> None:

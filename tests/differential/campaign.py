@@ -5,7 +5,7 @@ import json
 import math
 import threading
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -79,8 +79,9 @@ class Campaign:
         with ThreadPoolExecutor(jobs) as pool:
             list(pool.map(perform, plan(pending, seen, jobs)))
 
-    def summarise(self, cases: list[Case], kinds: list[str]) -> bool:
-        """Whether all is well: no fault, and something compared for each of `kinds`."""
+    def summarise(self, cases: list[Case], kinds: list[str], expected: list[str]) -> bool:
+        """Whether all is well: no fault, something compared for each of `kinds`, and each of the
+        `expected` transformations in some case."""
         rows = defaultdict(list)
         for case in cases:
             if case.name in self.outcomes:
@@ -93,6 +94,9 @@ class Campaign:
             counts += [sum(it.is_fault for it in row), sum(it.compilations for it in row)]
             counts += [sum(it.fusions for it in row), sum(it.comparisons for it in row)]
             print(f"{title:12}", *(f"{count:12}" for count in counts))
+        applied = Counter(name for outcome in every for name in outcome.transformations)
+        for name in sorted(applied.keys() | expected):
+            print(f"{applied[name]:25} with {name}")
 
         faults = [outcome.name for outcome in every if outcome.is_fault]
         idle = [kind for kind in kinds if not any(it.comparisons for it in rows[kind])]
@@ -106,4 +110,7 @@ class Campaign:
             print("Faults:", ",".join(faults))
         if idle:
             print("Nothing agreed for:", ",".join(idle))
-        return bool(every) and not faults and not idle and not is_unfused
+        is_complete = (
+            bool(every) and not idle and not is_unfused and applied.keys() >= set(expected)
+        )
+        return is_complete and not faults

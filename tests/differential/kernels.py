@@ -75,8 +75,11 @@ class Kernel(Statements):
     def parameters(self) -> str:
         return ", ".join(f"Index {index}" for index in self.indices)
 
+    def options(self) -> str:
+        return "domain.options"
+
     def on_device(self, body: str) -> str:
-        return f"weft::for_each(stream, domain.box<{self.rank}>(), {body}, domain.options);"
+        return f"weft::for_each(stream, domain.box<{self.rank}>(), {body}, {self.options()});"
 
     def on_host(self) -> str:
         return "BODY"

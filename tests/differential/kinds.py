@@ -9,6 +9,7 @@ from typing import Protocol
 from group_kernels import Carrying, Grouped, Skipping
 from kernels import Branchy, Huge, Kernel, Long, Loopy, Reduction, Streaming
 from linked_kernels import Linked
+from nests import InnerLoops, Stencil, Tallies
 from pieces import Piece, parse
 from probing_kernels import Aliasing, HostTables, Idioms, Members, Pointers, SignedZeros
 from python_kernels import PythonKernel
@@ -60,6 +61,9 @@ KINDS = {
     "pointers": Kind(Pointers, 1),
     "idioms": Kind(Idioms, 1),
     "zeros": Kind(SignedZeros, 1),
+    "stencils": Kind(Stencil, 2),
+    "rows": Kind(InnerLoops, 2),
+    "tallies": Kind(Tallies, 1),
     "sequence": Kind(Script, 1, members=SCRIPTED),
     "graph": Kind(GraphScript, 1, members=SCRIPTED),
     "chains": Kind(Stages, 1, members="nullptr, nullptr, {space}::stages"),

@@ -1,11 +1,12 @@
 """Runs a program's cases on one device, and says what became of each."""
 
 import json
+import re
 import signal
 import subprocess
 import sys
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from building import Program
@@ -15,6 +16,7 @@ from kinds import Case, Family
 COMPILED = "weft: compiled"
 FUSED = ", to fuse its parts"
 LOGGED = (COMPILED, "weft: fused", "weft: did not fuse", "weft: replays")
+REMARK = re.compile(r"weft: kernel .* on \S+ (?:has (.*)|is held back by .*)")
 # Code and tuning from an earlier run would change what this one tries.
 NO_CACHES = {
     "WEFT_CACHE_SIZE": "0",
@@ -34,6 +36,7 @@ class Outcome:
     compilations: int = 0
     fusions: int = 0
     detail: str = ""
+    transformations: list[str] = field(default_factory=list)  # Those that some variant had.
 
     @property
     def is_fault(self) -> bool:
@@ -49,7 +52,9 @@ def outcome_of(report: str, status: int) -> Outcome:
     name, *lines = report.splitlines()
     ends = [line.split()[1:] for line in lines if line.startswith("end ")]
     compiled = [line for line in lines if line.startswith(COMPILED)]
+    remarks = [found for line in lines if (found := REMARK.fullmatch(line))]
     said = [line for line in lines if not line.startswith((*LOGGED, "end ", "mark "))]
+    said = [line for line in said if not REMARK.fullmatch(line)]
     outcome = Outcome(name, verdict_of_death(status))
     if ends:
         outcome = Outcome(name, ends[0][0], int(ends[0][1]), int(ends[0][2]))
@@ -62,6 +67,9 @@ def outcome_of(report: str, status: int) -> Outcome:
         outcome.verdict = "invalid"
     outcome.compilations = len(compiled)
     outcome.fusions = sum(line.endswith(FUSED) for line in compiled)
+    outcome.transformations = sorted(
+        {name for it in remarks if it[1] for name in it[1].split(", ")}
+    )
     if outcome.verdict != "passed":
         outcome.detail = "\n".join(said[:20] + compiled[-1:])
     return outcome
@@ -75,7 +83,10 @@ class Runner:
     ) -> None:
         self.weft, self.scratch, self.hang = weft, scratch, hang
         self.environment = weft.environment() | NO_CACHES
-        self.environment |= {"WEFT_LOG": "jit,fusion", "WEFT_ADAPT": "1" if natural else "each"}
+        self.environment |= {
+            "WEFT_LOG": "jit,fusion,loops",
+            "WEFT_ADAPT": "1" if natural else "each",
+        }
         self.environment["WEFT_EXCLUSIVE"] = "1"  # Otherwise HIP's streams would fuse nothing.
         self.must_fuse = not natural and self.environment.get("WEFT_FUSE") != "0"
         self.environment |= {"POCL_CACHE_DIR": str(scratch), "PYTHONDONTWRITEBYTECODE": "1"}

@@ -72,7 +72,7 @@ def test_each_sort_of_fault_fails_a_run(builder, runner):
     kinds = ["wrong", "threw", "crashed"]
     campaign = campaign_of(kinds, builder, runner)
     assert [campaign.outcomes[f"{kind}-1"].verdict for kind in kinds] == kinds
-    assert not campaign.summarise([Case(kind, 1) for kind in kinds], [])
+    assert not campaign.summarise([Case(kind, 1) for kind in kinds], [], [])
 
 
 def test_a_hang_is_a_fault(builder, runner):
@@ -93,9 +93,9 @@ def test_a_death_after_the_last_case_is_named_by_its_signal(builder, runner, dea
 def test_a_run_passes_only_if_each_kind_was_compared(builder, runner, tmp_path):
     sound, log = [Case("sound", 1)], tmp_path / "log"
     campaign = campaign_of(["sound"], builder, runner, log)
-    assert campaign.summarise(sound, ["sound"])
-    assert not campaign.summarise(sound, ["sound", "loopy"])
-    assert not campaign.summarise([], [])
+    assert campaign.summarise(sound, ["sound"], [])
+    assert not campaign.summarise(sound, ["sound", "loopy"], [])
+    assert not campaign.summarise([], [], [])
     # Two layouts, and then the autotuner's candidates.
     assert campaign.outcomes["sound-1"].compilations >= 5
 

@@ -45,9 +45,27 @@ template <class S, class T, class U, int N> struct ArgumentsAndTables : Argument
 struct Device {
   template <class T, int N> using Array = weft::Array<T, N>;
 
-  static void atomic_add(u32& cell, u32 x) { weft::atomic_add(cell, x); }
-  static void atomic_xor(u32& cell, u32 x) { weft::atomic_xor(cell, x); }
-  static void atomic_max(u32& cell, u32 x) { weft::atomic_max(cell, x); }
+  template <class T> static void atomic_add(T& cell, std::type_identity_t<T> x) {
+    weft::atomic_add(cell, x);
+  }
+  template <class T> static void atomic_sub(T& cell, std::type_identity_t<T> x) {
+    weft::atomic_sub(cell, x);
+  }
+  template <class T> static void atomic_and(T& cell, std::type_identity_t<T> x) {
+    weft::atomic_and(cell, x);
+  }
+  template <class T> static void atomic_or(T& cell, std::type_identity_t<T> x) {
+    weft::atomic_or(cell, x);
+  }
+  template <class T> static void atomic_xor(T& cell, std::type_identity_t<T> x) {
+    weft::atomic_xor(cell, x);
+  }
+  template <class T> static void atomic_min(T& cell, std::type_identity_t<T> x) {
+    weft::atomic_min(cell, x);
+  }
+  template <class T> static void atomic_max(T& cell, std::type_identity_t<T> x) {
+    weft::atomic_max(cell, x);
+  }
   template <class F> static F fmin(F a, F b) { return std::fmin(a, b); }
   template <class F> static F fmax(F a, F b) { return std::fmax(a, b); }
 };
@@ -70,9 +88,21 @@ template <class T> struct HostArray : HostView {
 struct Host {
   template <class T, int> using Array = HostArray<T>;
 
-  static void atomic_add(u32& cell, u32 x) { cell += x; }
-  static void atomic_xor(u32& cell, u32 x) { cell ^= x; }
-  static void atomic_max(u32& cell, u32 x) { cell = std::max(cell, x); }
+  template <class T> static void atomic_add(T& cell, std::type_identity_t<T> x) {
+    cell = T(u64(cell) + u64(x));
+  }
+  template <class T> static void atomic_sub(T& cell, std::type_identity_t<T> x) {
+    cell = T(u64(cell) - u64(x));
+  }
+  template <class T> static void atomic_and(T& cell, std::type_identity_t<T> x) { cell &= x; }
+  template <class T> static void atomic_or(T& cell, std::type_identity_t<T> x) { cell |= x; }
+  template <class T> static void atomic_xor(T& cell, std::type_identity_t<T> x) { cell ^= x; }
+  template <class T> static void atomic_min(T& cell, std::type_identity_t<T> x) {
+    cell = std::min(cell, x);
+  }
+  template <class T> static void atomic_max(T& cell, std::type_identity_t<T> x) {
+    cell = std::max(cell, x);
+  }
   // C leaves the order of the two zeros open. In a kernel the negative one is less.
   template <class F> static F fmin(F a, F b) {
     return a < b || (a == b && std::signbit(a)) ? a : b;

@@ -30,6 +30,7 @@ struct Element {
 enum class Form {
   loop,
   shifted_loop, ///< Its last index starts at `origin`.
+  nest,         ///< Its box is near a cube and leaves a rim of two, and its arrays differ in order.
   groups,
   groups_of_64 ///< As precompiled code needs to know.
 };

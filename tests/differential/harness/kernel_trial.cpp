@@ -12,10 +12,10 @@ namespace {
 
 /// Under `WEFT_ADAPT=each`, these launches reach every candidate of the autotuner. The log shows
 /// if they do not, since the last of them then compiles one.
-constexpr int launches_for_each_variant = 12;
+constexpr int launches_for_each_variant = 16;
 /// Otherwise a small kernel is hot after these, and a large one is tuned after those.
 constexpr int launches_until_hot = 66;
-constexpr int launches_until_tuned = 40;
+constexpr int launches_until_tuned = 48;
 
 bool variants_are_forced() {
   const char* setting = std::getenv("WEFT_ADAPT");

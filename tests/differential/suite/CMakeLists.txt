@@ -18,3 +18,14 @@ exec '${Python_EXECUTABLE}' -B '${tester}' run '${programs}' --weft '${PROJECT_B
 weft_add_device_script(differential "${runner}")
 add_test(NAME differential.autotuner COMMAND "${runner}" --device cpu --natural --seconds 60)
 set_tests_properties(differential.autotuner PROPERTIES TIMEOUT 1800)
+
+# Each transformation must be met. lavapipe gets those for GPUs.
+function(add_transformation_test name device seeds)
+  list(TRANSFORM ARGN PREPEND --expect= OUTPUT_VARIABLE expected)
+  add_test(NAME differential.loops.${name}
+           COMMAND "${Python_EXECUTABLE}" -B "${tester}" fuzz --weft "${PROJECT_BINARY_DIR}" --jobs 1
+                   --device ${device} --kinds stencils,rows,tallies --seeds ${seeds} ${expected})
+endfunction()
+set(everywhere "loop interchange" tiling "private tallies" "register blocking" "reordered sums")
+add_transformation_test(cpu cpu 0:30 ${everywhere} "cache blocking")
+add_transformation_test(gpu vulkan 0:25 ${everywhere} "rows read by whole lines" "rows shared by lanes")
