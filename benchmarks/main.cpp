@@ -65,10 +65,13 @@ void describe_options(CLI::App& app, Options& options) {
   suite/NAME         fir, convolution, stencil-3d, transpose, n-body, black-scholes, csr,
                      softmax, monte-carlo or lattice; mean gives the geometric mean
                      and the median of those that ran
+  loops/KIND/NAME    order, transpose, tally, rows/ordered, rows/reassociated, product or
+                     stencil, each written in three ways
   groups/transpose, groups/n-body, groups/tree-sum, groups/matmul
   algo/NAME/SIZE     sum, minimum, argmin, dot, norm, count-if, any-of, scan/int, scan/float,
                      copy-if, unique, histogram, transform or reverse; 2^16, 2^20 or large
-  algo/matmul
+  algo/matmul, algo/matmul/NAME   blas; on cuda also half, half/blas, bfloat16, stack,
+                     column or row
   sort/KEYS/SIZE     uint32, uint64, float, double, pairs or compared
   streams/ordering, streams/ordering/crowded, streams/allocate, streams/graph, streams/pipeline
   sparse/product/poisson, sparse/product/power-law, sparse/cg/small, sparse/cg/large   on cuda

@@ -80,7 +80,7 @@ public:
     const auto out = Array<T>::borrow(reinterpret_cast<T*>(y_.data()), n_, x_.device());
     const auto is_wrong = [=](Index i) { return out[i] != (i == 0 ? 0 : out[i - 1]) + in[i]; };
     Race result = race(
-        std::is_integral_v<T> ? "scan/int" : "scan/float", 2, std::is_integral_v<T> ? 0.9 : 0.6,
+        std::is_integral_v<T> ? "scan/int" : "scan/float", 2, 0.95,
         [=](Index) { weft::inclusive_scan(in, out); },
         [=, this] { return none_wrong(n_, is_wrong); });
     result.reset = [=] {
@@ -91,13 +91,12 @@ public:
 
   Race copy_if() const {
     const auto call = [this](Index) { kept_ = weft::copy_if(x_, [](float x) { return x > 0; }); };
-    return selection("copy-if", 0.85, call, [](int /*before*/, int value) { return value > 0; });
+    return selection("copy-if", 0.95, call, [](int /*before*/, int value) { return value > 0; });
   }
 
   Race unique() const {
     const auto call = [this](Index) { kept_ = weft::unique(x_); };
-    return selection("unique", std::nullopt, call,
-                     [](int before, int value) { return value != before; });
+    return selection("unique", 0.95, call, [](int before, int value) { return value != before; });
   }
 
   Race histogram() const {

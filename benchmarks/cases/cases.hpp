@@ -24,6 +24,10 @@ void sort_cases(const Session& session);
 void sparse_cases(const Session& session);
 /// A card that two back ends see, against itself under the first.
 void backend_cases(const Session& session);
+/// Matrix products, against cuBLAS.
+void matmul_cases(const Session& session);
+/// The obvious loops, against peers that are tuned by hand.
+void loop_cases(const Session& session);
 /// Chains of kernels against the same fused by hand, and time loops against plain launches.
 void fusion_cases(const Session& session);
 void fused_solver_cases(const Session& session);
@@ -53,8 +57,10 @@ struct Family {
 inline constexpr auto families = std::to_array<Family>({{streaming_cases},
                                                         {heat_cases},
                                                         {suite_cases},
+                                                        {loop_cases},
                                                         {group_cases},
                                                         {algorithm_cases},
+                                                        {matmul_cases},
                                                         {sort_cases},
                                                         {stream_cases},
                                                         {backend_cases},

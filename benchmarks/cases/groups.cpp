@@ -87,10 +87,6 @@ void multiply(const Array<float, 2>& a, const Array<float, 2>& b, const Array<fl
   });
 }
 
-void fill_with_noise(const Array<float>& array, int sequence) {
-  weft::for_each(array.size(), [=](Index i) { array[i] = static_cast<float>(noise(i, sequence)); });
-}
-
 Array<float> flat(const Array<float, 2>& array) { return array.reshaped<1>(array.size()); }
 
 /// Runs a race against the same kernel in OpenCL C or CUDA.
@@ -103,12 +99,8 @@ void run_against_peer(const Session& session, Race race, const Operands& operand
   run_race(session, race);
 }
 
-Index choose(const Session& session, Index quick, Index cpu, Index gpu) {
-  return session.settings.quick ? quick : session.on_gpu() ? gpu : cpu;
-}
-
 void race_transpose(const Session& session, const std::string& name) {
-  const Index n = choose(session, 256, 4096, 8192);
+  const Index n = session.choose(256, 4096, 8192);
   const auto in = session.shared_array<float, 2>({n, n});
   const auto out = session.shared_array<float, 2>({n, n});
   const auto expected = [&](Index at) { return static_cast<float>(noise(at % n * n + at / n, 0)); };
@@ -116,7 +108,7 @@ void race_transpose(const Session& session, const std::string& name) {
                    {.name = name,
                     .elements = n * n,
                     .bytes_moved = 2.0 * sizeof(float) * n * n,
-                    .reset = [&] { fill_with_noise(flat(in), 0), weft::fill(out, 0.0F); },
+                    .reset = [&] { fill_with_noise(in, 0), weft::fill(out, 0.0F); },
                     .weft = [&](Index) { transpose(in, out); },
                     .check = [&] { return check_elements(flat(out), expected); }},
                    {.a = in.data(), .b = out.data(), .length = n});
@@ -140,7 +132,7 @@ std::string check_pulls(const std::vector<Body>& pulls) {
 }
 
 void race_n_body(const Session& session, const std::string& name) {
-  const Index n = choose(session, 512, 4096, 1 << 18);
+  const Index n = session.choose(512, 4096, 1 << 18);
   const auto bodies = session.shared_array<Body, 1>(n);
   const auto pulls = session.shared_array<Body, 1>(n);
   const auto reset = [&] {
@@ -156,7 +148,7 @@ void race_n_body(const Session& session, const std::string& name) {
 }
 
 void race_tree_sum(const Session& session, const std::string& name) {
-  const Index n = choose(session, 1 << 16, 1 << 24, 1 << 27);
+  const Index n = session.choose(1 << 16, 1 << 24, 1 << 27);
   const auto values = session.shared_array<float, 1>(n);
   const auto totals = session.shared_array<float, 1>(n / 256);
   const auto expected = [](Index group) {
@@ -174,58 +166,19 @@ void race_tree_sum(const Session& session, const std::string& name) {
                    {.a = values.data(), .b = totals.data(), .length = n});
 }
 
-/// Multiplies both sides by a vector, which shows any one wrong element and is exact.
-std::string check_product(const std::vector<float>& c, Index n) {
-  std::vector<double> b_sums(n);
-  for (Index at = 0; at < n * n; ++at) b_sums[at / n] += noise(at, 1) * noise(at % n, 2);
-  for (Index row = 0; row < n; ++row) {
-    double actual = 0;
-    double expected = 0;
-    for (Index k = 0; k < n; ++k) {
-      actual += double{c[row * n + k]} * noise(k, 2);
-      expected += noise(row * n + k, 0) * b_sums[k];
-    }
-    if (actual != expected)
-      return mismatch("the weighted sum of row " + std::to_string(row), actual, expected);
-  }
-  return "";
-}
-
-using Multiply = void (*)(const Array<float, 2>&, const Array<float, 2>&, const Array<float, 2>&);
-
-/// Calls `run(race, operands)` with a race of square products.
-template <class Run>
-void with_product(const Session& session, const std::string& name, Index n, Multiply product,
-                  const Run& run) {
+void race_multiply(const Session& session, const std::string& name) {
+  const Index n = session.choose(64, 512, 4096);
   const auto a = session.shared_array<float, 2>({n, n});
   const auto b = session.shared_array<float, 2>({n, n});
   const auto c = session.shared_array<float, 2>({n, n});
-  const auto reset = [&] {
-    fill_with_noise(flat(a), 0);
-    fill_with_noise(flat(b), 1);
-    weft::fill(c, 0.0F);
-  };
-  run(Race{.name = name,
-           .elements = n * n,
-           .reset = reset,
-           .weft = [&](Index) { product(a, b, c); },
-           .check = [&] { return check_product(c.to_host(), n); }},
-      Operands{.a = a.data(), .b = b.data(), .c = c.data(), .length = n});
-}
-
-void race_multiply(const Session& session, const std::string& name) {
-  with_product(session, name, choose(session, 64, 512, 4096), multiply,
-               [&](const Race& race, const Operands& on) { run_against_peer(session, race, on); });
-}
-
-void race_matmul(const Session& session, const std::string& name) {
-  with_product(session, name, choose(session, 64, 1024, 4096), weft::matmul,
-               [&](Race race, const Operands& on) {
-                 race.bytes_moved = 3.0 * sizeof(float) * race.elements;
-                 race.rivals = {session.on_cpu() ? Rival{"OpenMP", "matmul", {on}}
-                                                 : Rival{"cuBLAS", "matmul", {on}, at_least(0.7)}};
-                 run_race(session, race);
-               });
+  run_against_peer(
+      session,
+      {.name = name,
+       .elements = n * n,
+       .reset = [&] { fill_with_noise(a, 0), fill_with_noise(b, 1), weft::fill(c, 0.0F); },
+       .weft = [&](Index) { multiply(a, b, c); },
+       .check = [&] { return check_product(c.to_host(), n); }},
+      {.a = a.data(), .b = b.data(), .c = c.data(), .length = n});
 }
 
 } // namespace
@@ -237,9 +190,6 @@ void group_cases(const Session& session) {
                                    {"groups/tree-sum", &race_tree_sum},
                                    {"groups/matmul", &race_multiply}})
     session.run_case(name, [&](const std::string& chosen) { race(groups.session(), chosen); });
-  session.run_case("algo/matmul", [&](const std::string& name) {
-    race_matmul(FamilyPeer(session, "algorithms").session(), name);
-  });
 }
 
 } // namespace weft::detail::bench

@@ -3,6 +3,7 @@
 
 #include <weft/algorithm/reduce.hpp>
 #include <weft/copy.hpp>
+#include <weft/for_each.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -27,6 +28,12 @@ constexpr int noise(Index i, int sequence) {
   bits = (bits ^ (bits >> 15)) * 0x85ebca6bU;
   bits ^= bits >> 13;
   return 2 * static_cast<int>((bits >> (29 - 3 * sequence)) & 7U) - 7;
+}
+
+/// `array` is contiguous.
+template <class T, int N> void fill_with_noise(const Array<T, N>& array, int sequence) {
+  weft::for_each(array.size(), [flat = array.template reshaped<1>(array.size()), sequence](
+                                   Index i) { flat[i] = static_cast<T>(noise(i, sequence)); });
 }
 
 constexpr std::uint64_t random_bits(Index i) {
@@ -67,6 +74,24 @@ std::string check_elements(const Array<T>& array, const Expected& expected) {
     for (Index i = 0; wrong != 0 && i < count; ++i)
       if (!is_close(actual[i], expected(begin + i)))
         return mismatch("element " + std::to_string(begin + i), actual[i], expected(begin + i));
+  }
+  return "";
+}
+
+/// Checks the product of noise sequences 0 and 1. It multiplies both sides by a vector, which shows
+/// any one wrong element and is exact.
+inline std::string check_product(const std::vector<float>& c, Index n) {
+  std::vector<double> b_sums(n);
+  for (Index at = 0; at < n * n; ++at) b_sums[at / n] += noise(at, 1) * noise(at % n, 2);
+  for (Index row = 0; row < n; ++row) {
+    double actual = 0;
+    double expected = 0;
+    for (Index k = 0; k < n; ++k) {
+      actual += double{c[row * n + k]} * noise(k, 2);
+      expected += noise(row * n + k, 0) * b_sums[k];
+    }
+    if (actual != expected)
+      return mismatch("the weighted sum of row " + std::to_string(row), actual, expected);
   }
   return "";
 }

@@ -60,7 +60,7 @@ private:
   /// Lets Weft specialise and tune, as it would early in a long run.
   void settle() {
     const Index enough_calls = race_->settling_calls;
-    const double enough_seconds = 0.05 * static_cast<double>(enough_calls);
+    const double enough_seconds = 0.1 * static_cast<double>(enough_calls);
     double seconds = 0;
     for (Index calls = 0; calls < enough_calls && seconds < enough_seconds;) {
       const Index more = std::min<Index>(8, calls_lasting(enough_seconds / 5));

@@ -32,7 +32,7 @@ struct Race {
   Index elements;
   double bytes_moved = 0; ///< By one call. With none, costs are compared instead of bandwidths.
   bool waits_after_each_call = false;
-  Index settling_calls = 40; ///< In which Weft may specialise and tune.
+  Index settling_calls = 64; ///< In which Weft may specialise and tune.
   /// If calls use up their inputs: how many there are. `reset` then runs, untimed, before each
   /// batch.
   std::optional<Index> inputs{};

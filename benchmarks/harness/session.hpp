@@ -43,6 +43,10 @@ struct Session {
   bool on_cpu() const { return device.info().kind == DeviceKind::cpu; }
   bool on_cuda() const { return device.info().backend == "cuda"; }
   bool on_gpu() const { return device.info().kind == DeviceKind::gpu; }
+  /// One of three sizes.
+  Index choose(Index quick, Index cpu, Index gpu) const {
+    return settings.quick ? quick : on_gpu() ? gpu : cpu;
+  }
 
   /// Calls `measure` unless `name` is filtered out. If it throws, that case fails and others go on.
   template <class Measure> void run_case(const std::string& name, const Measure& measure) const {

@@ -1,9 +1,8 @@
 // The peers of the algorithms on NVIDIA GPUs: CUB, with 32-bit counts and its scratch memory ready,
 // and cuBLAS without tensor cores.
-#include "cuda_common.cuh"
+#include "cublas_common.cuh"
 
 #include <cub/cub.cuh>
-#include <cublas_v2.h>
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/transform_output_iterator.h>
 
@@ -13,8 +12,6 @@ namespace weft::detail::bench {
 namespace {
 
 using Index = std::int64_t;
-
-cublasHandle_t blas; // Made by `open`, and kept until the process ends.
 
 /// Memory that only grows.
 struct Room {
@@ -184,23 +181,25 @@ void merge_sort(const Operands& on) {
   });
 }
 
-void check_blas(cublasStatus_t status) {
-  if (status != CUBLAS_STATUS_SUCCESS)
-    throw std::runtime_error(std::string("cuBLAS says: ") + cublasGetStatusString(status));
+/// Of `rows` square matrices.
+template <cudaDataType Type> void matmul(const Operands& on) {
+  const auto n = static_cast<int>(on.length);
+  const long long size = on.length * on.length;
+  const float one = 1;
+  const float zero = 0;
+  check(cublasGemmStridedBatchedEx(blas(), CUBLAS_OP_N, CUBLAS_OP_N, n, n, n, &one, on.b, Type, n,
+                                   size, on.a, Type, n, size, &zero, on.c, Type, n, size,
+                                   int(on.rows), CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
 }
 
-/// cuBLAS is column-major, so it makes the transpose from the transposes. Its default mode keeps
-/// floats off the tensor cores.
-void matmul(const Operands& on) {
-  if (blas == nullptr) {
-    check_blas(cublasCreate(&blas));
-    check_blas(cublasSetStream(blas, stream));
-  }
+/// Of a square matrix and a vector, which is on the left if `Operation` does not transpose.
+template <cublasOperation_t Operation> void thin_matmul(const Operands& on) {
   const auto n = static_cast<int>(on.length);
   const float one = 1;
   const float zero = 0;
-  check_blas(cublasSgemm(blas, CUBLAS_OP_N, CUBLAS_OP_N, n, n, n, &one, as(on.b), n, as(on.a), n,
-                         &zero, as(on.c), n));
+  const bool is_left = Operation == CUBLAS_OP_N;
+  check(cublasSgemv(blas(), Operation, n, n, &one, as(is_left ? on.b : on.a), n,
+                    as(is_left ? on.a : on.b), 1, &zero, as(on.c), 1));
 }
 
 const char* open(int ordinal) {
@@ -230,7 +229,11 @@ const PeerKernel kernels[] = {{"sum", sum},
                               {"sort/double", sort<double>},
                               {"sort/pairs", sort_pairs},
                               {"sort/compared", merge_sort},
-                              {"matmul", matmul}};
+                              {"matmul", matmul<CUDA_R_32F>},
+                              {"matmul/half", matmul<CUDA_R_16F>},
+                              {"matmul/bfloat16", matmul<CUDA_R_16BF>},
+                              {"matmul/column", thin_matmul<CUBLAS_OP_T>},
+                              {"matmul/row", thin_matmul<CUBLAS_OP_N>}};
 
 } // namespace
 

@@ -2,14 +2,10 @@
 /// bodies: with Arrays and `weft::Index`, or with pointers and `int`.
 #pragma once
 
+#include "body.hpp"
+
 #include <cmath>
 #include <cstdint>
-
-#ifdef __CUDACC__
-#define WEFT_BODY __host__ __device__
-#else
-#define WEFT_BODY
-#endif
 
 namespace weft::detail::bench::suite {
 
