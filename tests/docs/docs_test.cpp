@@ -114,12 +114,12 @@ TEST(Docs, GroupKernels) {
 }
 
 TEST(Docs, Profiling) {
-  Array<float, 2> u({3, 3}, 1.0F);
-  Array<float, 2> v({3, 3}, 5.0F);
-  const Array<float> x(n);
+  const Array<float, 2> a({2, 2}, 1.0F);
+  Array<float> x(2, 1.0F), y(2);
 #include <profiling/a-slow-kernel.cpp>
+  EXPECT_EQ(x.get(1), 1 << 20);
+  x = Array<float>(n);
 #include <profiling/regions.cpp>
-  EXPECT_EQ(u.get(1, 1), 5);
   EXPECT_EQ(x.get(0), 1);
 }
 
@@ -173,6 +173,28 @@ TEST(Docs, Graphs) {
   const auto step = [=](Index i) { x[i] += 2; };
 #include <streams/graphs.cpp>
   EXPECT_EQ(total.get(), 2 * n);
+}
+
+TEST(Docs, Fusion) {
+  const Array<float> a(n, 1.0F), b(n, 2.0F), y(n);
+  const auto step = [&] {
+#include <fusion/fusion.cpp>
+  };
+  EXPECT_EQ(step().get(), 9 * n);
+}
+
+TEST(Docs, InnerLoops) {
+  const Array<float, 2> a({m, n}, 2.0F);
+  const Array<float> x(n, 3.0F), y(m);
+#include <loops/inner-loops.cpp>
+  EXPECT_EQ(y.get(m - 1), 6 * n);
+}
+
+TEST(Docs, Fragments) {
+  const Array<weft::Half, 2> a({32, 48}, weft::Half(2)), b({48, 16}, weft::Half(3));
+  const Array<float, 2> c({32, 16});
+#include <groups/fragments.cpp>
+  EXPECT_EQ(c.to_host(), std::vector<float>(c.size(), 6 * 48));
 }
 
 TEST(Docs, AGpuForEachRank) {
