@@ -65,10 +65,14 @@ struct Cube {
   template <class At> WEFT_BODY static float of(const At& at) {
     float sum = 0;
     WEFT_UNROLLED
-    for (int z = -1; z <= 1; ++z) WEFT_UNROLLED
-    for (int y = -1; y <= 1; ++y) WEFT_UNROLLED
-    for (int x = -1; x <= 1; ++x)
-      sum += static_cast<float>(5 - z * z - y * y - x * x) * at(z, y, x);
+    for (int z = -1; z <= 1; ++z) {
+      WEFT_UNROLLED
+      for (int y = -1; y <= 1; ++y) {
+        WEFT_UNROLLED
+        for (int x = -1; x <= 1; ++x)
+          sum += static_cast<float>(5 - z * z - y * y - x * x) * at(z, y, x);
+      }
+    }
     return sum;
   }
 };

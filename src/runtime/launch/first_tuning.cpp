@@ -37,7 +37,7 @@ std::uint8_t tally_bits_for(const DeviceInfo& device, const contract::Plan& plan
       largest = std::max(largest, bytes);
   }
   if (largest == 0) return 0;
-  int bits = std::max<int>(std::bit_width(largest - 1), least_tally_bits);
+  int bits = std::max<int>(static_cast<int>(std::bit_width(largest - 1)), least_tally_bits);
   // Few classes of size make few variants.
   if (bits % 2 != 0 && tallies << (bits + 1) <= room) ++bits;
   const auto cells = static_cast<Index>((tallies << bits) / least_cell);

@@ -98,7 +98,8 @@ struct Block {
 
   void apply_to(Tile& tile) const {
     if (!has_lanes) tile.lanes = 1;
-    std::tie(tile.rows, tile.planes, tile.threads, tile.width) = std::tie(rows, planes, threads, width);
+    std::tie(tile.rows, tile.planes, tile.threads, tile.width) =
+        std::tie(rows, planes, threads, width);
     tile.report.remarks |= contract::register_blocks;
   }
 };

@@ -24,8 +24,9 @@ struct Tile {
 /// Chooses how far to coarsen threads.
 ///
 /// By default a thread gets more than one index only for a short body with no branch that streams
-/// through its arrays, transposes them, or is a stencil. Such a body is bound by memory, and needs more bytes in
-/// flight than one index gives it. `Tuning::blocking` asks for a tile whose indices share loads.
+/// through its arrays, transposes them, or is a stencil. Such a body is bound by memory, and needs
+/// more bytes in flight than one index gives it. `Tuning::blocking` asks for a tile whose indices
+/// share loads.
 Tile choose_tile(const Kernel& kernel, const AccessPatterns& patterns, Optimiser& optimiser);
 
 } // namespace weft::detail::compiler
