@@ -282,6 +282,7 @@ TEST(Enqueue, AWaitRaisesOnlyTheFirstOfTheFailuresThatItCovers) {
 TEST(Synchronize, AndAFenceOnTheHostWaitForEveryStreamOfEveryDevice) {
   for (const auto wait : {weft::synchronize, weft::fence}) {
     const Array<int> cell(1, weft::default_device(), {.memory = weft::Memory::pinned});
+    const int* on_host = &cell.map()(0); // On Vulkan that is not the device's address.
     const Stream first;
     const Stream second(other_device().value_or(weft::default_device()));
     const auto dawdle = [] { std::this_thread::sleep_for(std::chrono::milliseconds(20)); };
@@ -293,7 +294,7 @@ TEST(Synchronize, AndAFenceOnTheHostWaitForEveryStreamOfEveryDevice) {
     second.enqueue(dawdle);
     second.enqueue(dawdle);
     wait();
-    EXPECT_EQ(*cell.data(), 7);
+    EXPECT_EQ(*on_host, 7);
     EXPECT_TRUE(first.idle() && second.idle());
   }
 }
