@@ -138,7 +138,7 @@ std::span<Operation> kernel_operations() {
   using enum Operation::Kind;
   static Operation all[] = {{"for_each", 14, all_or_nothing, scale_and_add},
                             {"for_each by reference", 4, all_or_nothing, add_by_reference},
-                            {"chain", 6, calm_only, add_through_temporary},
+                            {"chain", 6, in_parts, add_through_temporary},
                             {"group kernel", 6, all_or_nothing, reverse_in_groups},
                             {"atomics", 3, all_or_nothing, add_atomically},
                             {"kernel that could fail", 4, all_or_nothing, kernel_that_could_fail},
