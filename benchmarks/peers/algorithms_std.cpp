@@ -127,10 +127,6 @@ constexpr PeerKernel kernels[] = {{"sum", sum},
 
 } // namespace
 
-const PeerModule* weft_peer_module() {
-  static const PeerModule peer{
-      module_version, "cpu", open, [](void*, std::size_t) {}, [] {}, kernels, std::size(kernels)};
-  return &peer;
-}
+const PeerModule* weft_peer_module() { return module_of("cpu", open, kernels); }
 
 } // namespace weft::detail::bench

@@ -192,10 +192,6 @@ const PeerKernel kernels[] = {{"copy/float", copy<float>},
 
 } // namespace
 
-extern "C" const PeerModule* weft_peer_module() {
-  static const PeerModule peer{
-      module_version, "cuda", open, [](void*, std::size_t) {}, wait, kernels, std::size(kernels)};
-  return &peer;
-}
+extern "C" const PeerModule* weft_peer_module() { return module_of("cuda", open, kernels, wait); }
 
 } // namespace weft::detail::bench

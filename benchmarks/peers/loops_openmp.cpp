@@ -104,11 +104,6 @@ const PeerKernel kernels[] = {{"copy", copy},
 
 } // namespace
 
-const PeerModule* weft_peer_module() {
-  static const PeerModule peer{
-      module_version, "cpu",   start_team,        [](void*, std::size_t) {},
-      [] {},          kernels, std::size(kernels)};
-  return &peer;
-}
+const PeerModule* weft_peer_module() { return module_of("cpu", start_team, kernels); }
 
 } // namespace weft::detail::bench

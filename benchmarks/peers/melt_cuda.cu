@@ -75,10 +75,7 @@ const char* open(int ordinal) {
 
 extern "C" const PeerModule* weft_peer_module() {
   using Melt = melt_peer::Melt<Cuda>;
-  static const PeerModule peer{
-      module_version,          "cuda", open, [](void*, std::size_t) {}, wait, Melt::kernels,
-      std::size(Melt::kernels)};
-  return &peer;
+  return module_of("cuda", open, Melt::kernels, wait);
 }
 
 } // namespace weft::detail::bench

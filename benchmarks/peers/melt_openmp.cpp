@@ -51,10 +51,7 @@ struct OpenMp {
 
 const PeerModule* weft_peer_module() {
   using Melt = melt_peer::Melt<OpenMp>;
-  static const PeerModule peer{
-      module_version,          "cpu", start_team, [](void*, std::size_t) {}, [] {}, Melt::kernels,
-      std::size(Melt::kernels)};
-  return &peer;
+  return module_of("cpu", start_team, Melt::kernels);
 }
 
 } // namespace weft::detail::bench

@@ -167,7 +167,7 @@ public:
     });
   }
 
-  static constexpr PeerKernel kernels[] = {{"melt/run", run}, {"melt/result", result}};
+  static constexpr PeerKernel kernels[2] = {{"melt/run", run}, {"melt/result", result}};
 
 private:
   static Atoms atoms_in(const Operands& on) {

@@ -41,4 +41,14 @@ struct PeerModule {
 /// The one function that a module exports.
 extern "C" const PeerModule* weft_peer_module();
 
+/// For a module that has no memory to touch. It is static, since each module has its own.
+template <std::size_t Count>
+static const PeerModule* module_of(
+    const char* backend, const char* (*open)(int), const PeerKernel (&kernels)[Count],
+    void (*wait)() = [] {}) {
+  static const PeerModule module{module_version, backend, open, [](void*, std::size_t) {},
+                                 wait,           kernels, Count};
+  return &module;
+}
+
 } // namespace weft::detail::bench

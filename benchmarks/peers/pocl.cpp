@@ -289,11 +289,6 @@ constexpr PeerKernel kernels[] = {{"groups/transpose", transpose},
 
 } // namespace
 
-const PeerModule* weft_peer_module() {
-  static const PeerModule peer{
-      module_version, WEFT_PEER_BACKEND, open, [](void*, std::size_t) {}, wait,
-      kernels,        std::size(kernels)};
-  return &peer;
-}
+const PeerModule* weft_peer_module() { return module_of(WEFT_PEER_BACKEND, open, kernels, wait); }
 
 } // namespace weft::detail::bench

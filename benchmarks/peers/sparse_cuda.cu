@@ -167,10 +167,6 @@ constexpr PeerKernel kernels[] = {{"product", product}, {"cg", cg}, {"tuned-cg",
 
 } // namespace
 
-const PeerModule* weft_peer_module() {
-  static const PeerModule module{
-      module_version, "cuda", open, [](void*, std::size_t) {}, wait, kernels, std::size(kernels)};
-  return &module;
-}
+const PeerModule* weft_peer_module() { return module_of("cuda", open, kernels, wait); }
 
 } // namespace weft::detail::bench
