@@ -9,6 +9,10 @@ foreach(sanitizer IN ITEMS address thread)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 EXPORT_COMPILE_COMMANDS OFF)
   add_test(NAME soak.${sanitizer} COMMAND ${target})
   set_tests_properties(soak.${sanitizer} PROPERTIES TIMEOUT 7200 ENVIRONMENT WEFT_NUM_THREADS=3)
+  # Two rounds are too few for a chain to earn its code.
+  add_test(NAME soak.fused.${sanitizer} COMMAND "${WEFT_EXPECT_OUTCOME}" succeeds "weft: fused" $<TARGET_FILE:${target}>)
+  set_tests_properties(soak.fused.${sanitizer} PROPERTIES TIMEOUT 7200
+                       ENVIRONMENT "WEFT_NUM_THREADS=3;WEFT_ADAPT=eager;WEFT_LOG=fusion")
 
   set(target weft-interrupted-${sanitizer})
   add_executable(${target} ../process/interrupted.cpp)

@@ -1,6 +1,7 @@
 #include "faults.hpp"
 
 #include "runtime/device/device_state.hpp"
+#include "runtime/jit/variant.hpp"
 
 #include <weft/error.hpp>
 
@@ -76,7 +77,10 @@ public:
 
   std::unique_ptr<driver::Kernel> load(const detail::contract::Binary& binary,
                                        std::string_view name) override {
-    fail_sometimes<CompileError>(injected.loads);
+    // A thread that waits may load a deferred launch's code, whose failure only a later wait
+    // raises.
+    if (faults_everywhere.load(std::memory_order_relaxed) || !detail::Variant::is_any_awaited())
+      fail_sometimes<CompileError>(injected.loads);
     return inner_.load(binary, name);
   }
 
