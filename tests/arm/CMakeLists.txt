@@ -46,6 +46,9 @@ add_arm_test(short conformance.sve2 sve2 "${conformance}" --gtest_filter=TunedPa
 add_arm_test(short conformance.64k 64k "${conformance}"
   --gtest_filter=Array.*:Borrow.*:Map.*:Refusal.APointerToAnObjectThatIs*)
 add_arm_test(short groups.neon neon "${bin}/weft-group-tests")
+set_tests_properties(arm.groups.neon PROPERTIES ENVIRONMENT "GTEST_TOTAL_SHARDS=3;GTEST_SHARD_INDEX=0")
+set_tests_properties(arm.conformance.neon PROPERTIES ENVIRONMENT "GTEST_TOTAL_SHARDS=2;GTEST_SHARD_INDEX=0")
+add_arm_test(thorough groups.neon.all neon "${bin}/weft-group-tests")
 add_arm_test(thorough conformance.neon.all neon "${conformance}" --gtest_filter=-${unaffordable})
 add_arm_test(thorough groups.sve sve "${bin}/weft-group-tests")
 add_arm_test(thorough maths neon "${bin}/weft-maths-tests"
@@ -63,7 +66,9 @@ set(ptxas "")
 if(WEFT_PTXAS)
   set(ptxas --ptxas "${WEFT_PTXAS}")
 endif()
-add_arm_test(short conformance.compile here "${native}/weft-compile-for-gpus" "${conformance}" in-turn
+add_arm_test(short groups.compile here "${native}/weft-compile-for-gpus" "${bin}/weft-group-tests" in-turn
+  ${ptxas})
+add_arm_test(thorough conformance.compile here "${native}/weft-compile-for-gpus" "${conformance}" in-turn
   ${ptxas} --refusals "${PROJECT_SOURCE_DIR}/tests/conformance/expected_refusals.txt")
 add_arm_test(short conformance.plans here "${native}/weft-compare-plans" "${native}/weft-conformance"
   "${conformance}")

@@ -232,7 +232,7 @@ TEST(Fusion, AReductionOfRowsWhoseOperatorReadsOtherRowsIsNotFused) {
 
 TEST(Fusion, LargeTemporariesGoBackToThePoolInMidChain) {
   if (weft::default_device().info().kind != weft::DeviceKind::cpu)
-    GTEST_SKIP() << "skipped: only the CPU's memory does not run out cleanly";
+    GTEST_SKIP() << "skipped: only the CPU can exhaust its memory with no error";
   expect_log("", [] {
     const auto n = static_cast<Index>(weft::default_device().info().memory_bytes / 250);
     Array<std::uint8_t> x(n);
