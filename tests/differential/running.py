@@ -60,7 +60,9 @@ def outcome_of(report: str, status: int) -> Outcome:
         outcome = Outcome(name, ends[0][0], int(ends[0][1]), int(ends[0][2]))
     else:
         said.append(f"exit status {status}")
-    if f"mark last\n{COMPILED}" in report and not outcome.is_fault:
+    in_last_launch = report.partition("mark last\n")[2].partition("mark done")[0].splitlines()
+    is_still_tuning = any(it in compiled and not it.endswith(FUSED) for it in in_last_launch[:1])
+    if is_still_tuning and not outcome.is_fault:
         outcome.verdict = "unfinished"
         said.append("the autotuner has more candidates than harness/kernel_trial.cpp has launches")
     if any("Validation Error" in line for line in said):
