@@ -374,6 +374,20 @@ TEST(DriverFault, ItemsPartInALoopWhoseFirstIterationMaySkipABarrier) {
   EXPECT_TRUE(holds(out, [](Index i) { return i + (i % 2 != 0 ? 0 : i < 16 ? 200 : 300); }));
 }
 
+TEST(DriverFault, TheLeastOrGreatestOfThreeKeepsANegation) {
+  const auto check = []<class T>(T) {
+    const auto negated = [](T value) { return static_cast<T>(0U - static_cast<unsigned>(value)); };
+    const auto third = [](T a, T b) { return static_cast<T>(a ^ b >> 3); };
+    EXPECT_TRUE(matches_host_on_pairs<T>(
+        [=](T a, T b) { return std::min(third(a, b), std::min(b, negated(a))); }));
+    EXPECT_TRUE(matches_host_on_pairs<T>(
+        [=](T a, T b) { return std::max(negated(a), std::max(b, third(a, b))); }));
+  };
+  check(std::int32_t{});
+  check(std::uint32_t{});
+  check(std::int16_t{});
+}
+
 TEST(DriverFault, ASubgroupsBarrierIsNotItsGroups) {
   const Index lanes = weft::default_device().info().subgroup_size;
   const Array<int> out(4 * lanes);

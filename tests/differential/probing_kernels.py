@@ -164,7 +164,13 @@ class Idioms(Short):
         def wide() -> str:
             return self.integer("i64", level, depth)
 
+        def extreme_of_three() -> str:
+            extreme = f"{self.pick(['least', 'most'])}<{self.pick(['i32', 'i32', 'u32', 'i16'])}>"
+            a, b, c = (self.pick([x(), f"0U - {x()}"]) for _ in range(3))
+            return f"{extreme}({a}, {extreme}({b}, {c}))"
+
         idioms: list[Maker] = [
+            extreme_of_three,
             lambda: f"mul_or<{narrow}>({x()}, {x()}, 5)",
             lambda: f"least<u64>(u64({x()}) * {x()}, {narrow}(-1))",
             lambda: f"u64({x()}) * {x()} >> {narrow[1:]} != 0",

@@ -5,6 +5,7 @@
 #include "compiler/passes/optimise/hoist_loads.hpp"
 #include "compiler/refusal.hpp"
 #include "compiler/targets/cuda/allow_dependent_launch.hpp"
+#include "compiler/targets/cuda/avoid_assembler_faults.hpp"
 #include "compiler/targets/cuda/keep_reducible.hpp"
 #include "compiler/targets/cuda/lower_groups.hpp"
 #include "compiler/targets/cuda/outline_regions.hpp"
@@ -12,7 +13,6 @@
 #include "compiler/targets/cuda/prefetch_rows.hpp"
 #include "compiler/targets/cuda/stream_loads.hpp"
 #include "compiler/targets/cuda/threads.hpp"
-#include "compiler/targets/cuda/widen_negations.hpp"
 #include "compiler/targets/gpu_target.hpp"
 #include "compiler/targets/machine.hpp"
 
@@ -65,7 +65,8 @@ public:
   }
 
   std::string emit(llvm::Module& module, contract::Binary& /*binary*/) override {
-    return widen_negations(generate_code(machine(), module, llvm::CodeGenFileType::AssemblyFile));
+    return avoid_assembler_faults(
+        generate_code(machine(), module, llvm::CodeGenFileType::AssemblyFile));
   }
 
 private:

@@ -1,7 +1,8 @@
-#include "compiler/targets/cuda/widen_negations.hpp"
+#include "compiler/targets/cuda/avoid_assembler_faults.hpp"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/FormatVariadic.h>
 #include <llvm/Support/raw_ostream.h>
 
 namespace weft::detail::compiler {
@@ -21,7 +22,7 @@ void write_widened(llvm::raw_ostream& out, llvm::StringRef operation, llvm::Stri
 
 } // namespace
 
-std::string widen_negations(llvm::StringRef ptx) {
+std::string avoid_assembler_faults(llvm::StringRef ptx) {
   std::string text;
   text.reserve(ptx.size());
   llvm::raw_string_ostream out(text);
@@ -33,6 +34,8 @@ std::string widen_negations(llvm::StringRef ptx) {
       write_widened(out, opcode.split('.').first, operands.split(';').first);
     else
       out << line;
+    if (llvm::is_contained({"min.s32", "max.s32", "min.u32", "max.u32"}, opcode))
+      out << llvm::formatv(" sad.s32 {0}, {0}, {0}, {0};", operands.split(',').first.trim());
   }
   return text;
 }
