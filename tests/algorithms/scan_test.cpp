@@ -66,6 +66,24 @@ TEST(Scan, OfFloatsGivesTheSameBitsTenThousandTimesForALargeCountOfRuns) {
   EXPECT_TRUE(holds_bits(again, first.to_host()));
 }
 
+TEST(Scan, InOnePassGivesTheSameAccurateBitsOnEveryRun) {
+  // Enough tiles for three levels of their tree, with 32 lanes or with 16.
+  const Index n = is_real_gpu() ? 40'000'003 : 4'500'003;
+  const Array<float> x(n, 0.1F), first(n), again(n);
+  weft::inclusive_scan(x, first);
+  const auto count = [&](const auto& is_wrong) {
+    return weft::transform_reduce(n, Index{0}, std::plus<>{}, is_wrong).get();
+  };
+  EXPECT_EQ(count([=](Index i) {
+              return !(std::abs(first[i] / static_cast<float>(i + 1) - 0.1F) < 2e-5F);
+            }),
+            0);
+  for (int run = 0; run < (is_real_gpu() ? 200 : 2); ++run) {
+    weft::inclusive_scan(x, again);
+    ASSERT_EQ(count([=](Index i) { return first[i] != again[i]; }), 0);
+  }
+}
+
 TEST(Scan, OfALargeCountOfFloatsDoesNotStall) {
   const Array<float> x(Index{1} << 26, 1.0F);
   weft::inclusive_scan(x, x);

@@ -32,14 +32,14 @@ void run_scan(const char* operation, const Stream& stream, const S& values, cons
   if (!device.prefers_groups)
     return detail::scan_parts<ThreadScan<Kind, S, Op>>(stream, scan, operation);
 
-  if constexpr (std::is_integral_v<T> && sizeof(T) <= 8 && commutes<Op, T>) {
+  if constexpr (sizeof(T) <= 8 && commutes<Op, T>) {
     using Chained = ChainedScan<Kind, S, Op>;
-    // While all tiles run at once and the data stays in cache, a second pass costs less than
-    // waiting.
+    // Fewer would leave most of the device idle.
+    constexpr Index least_tiles = 32;
     const Index tiles = ceil_div(out.size(), Chained::tile);
-    if (device.groups_make_progress && tiles > Index{2} * device.compute_units)
+    if (tiles >= least_tiles && TileTree<T>::suits(device, tiles))
       return weft::launch(stream, Grid<1>{.groups = tiles, .group_size = Chained::group_size},
-                          Chained{{scan}, LookBack<T>(stream, tiles)},
+                          Chained{{scan}, TileTree<T>(stream, tiles)},
                           {.name = operation, .resident_groups = 2});
   }
   detail::scan_parts<GroupScan<Kind, S, Op>>(stream, scan, operation);

@@ -45,7 +45,7 @@ auto select_in_one_pass(const char* operation, const Stream& stream, const Base&
   Route route{selection};
   route.out = decltype(route.out)::uninitialized(stream, selection.length);
   route.starts = Array<Index>::uninitialized(stream, 1);
-  route.chain = LookBack<Index>(stream, ceil_div(selection.length, Route::part_length));
+  route.chain = TileTree<Index>(stream, ceil_div(selection.length, Route::part_length));
   route.run(stream, operation);
   const Index count = route.starts.get(0);
   return count < selection.length / 4 ? route.out.resized(stream, count)
@@ -63,7 +63,7 @@ Array<std::remove_const_t<E>> select(const char* operation, const Stream& stream
     if (!device.prefers_groups)
       return detail::select_in_two_passes<ThreadSelect<S, Keep>>(operation, stream, selection);
     try {
-      if (device.groups_make_progress)
+      if (TileTree<Index>::suits(device, ceil_div(array.size(), GroupSelect<S, Keep>::part_length)))
         return detail::select_in_one_pass<GroupSelect<S, Keep>>(operation, stream, selection);
     } catch (const OutOfMemory&) {
       // Two passes need room only for what is kept.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <weft/algorithm/detail/fold.hpp>
-#include <weft/algorithm/detail/look_back.hpp>
+#include <weft/algorithm/detail/tile_tree.hpp>
 
 namespace weft::detail {
 
@@ -233,12 +233,12 @@ template <Scanning Kind, class S, class Op> struct GroupScan : TileScan<Kind, S,
   }
 };
 
-/// For GPUs and integers: one pass, in which each group scans a tile. Tiles are as large as the
+/// For GPUs and small types: one pass, in which each group scans a tile. Tiles are as large as the
 /// registers allow, since the memory is idle while a group waits for earlier ones.
 template <Scanning Kind, class S, class Op> struct ChainedScan : TileScan<Kind, S, Op, 256> {
   using T = typename S::value_type;
 
-  LookBack<T> chain;
+  TileTree<T> chain;
 
   void operator()(Item<1> item) const {
     const Index number = chain.take_tile(item);

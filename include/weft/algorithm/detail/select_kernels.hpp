@@ -5,7 +5,7 @@
 /// copies, and keeps inside each part's room even if `keep` has changed its mind.
 #pragma once
 
-#include <weft/algorithm/detail/look_back.hpp>
+#include <weft/algorithm/detail/tile_tree.hpp>
 #include <weft/for_each.hpp>
 #include <weft/launch.hpp>
 
@@ -69,7 +69,7 @@ template <class S, class Keep> struct GroupSelect : Selection<S, Keep> {
   static constexpr int depth = fitting(128, sizeof(T), 32);
   static constexpr Index part_length = Index{group_size} * depth;
 
-  LookBack<Index> chain{};
+  TileTree<Index> chain{};
 
   void run(const Stream& stream, std::string_view name) const {
     const Grid<1> grid{.groups = ceil_div(this->length, part_length), .group_size = group_size};
