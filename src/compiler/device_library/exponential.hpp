@@ -75,15 +75,20 @@ template <class T> T exp(T x) {
   return saturate(unchecked_exp(x), x, exp_limit<T>);
 }
 
-/// `e^x * factor`. With a factor of 1, a result that the format can hold comes out exactly.
-template <class T> T exp(Wide<T> x, T factor = 1) {
+/// `e^x * factor`, for `|x| <= exp_limit`. With a factor of 1, a result that the format can hold
+/// comes out exactly.
+template <class T> T unchecked_exp(Wide<T> x, T factor) {
   const Exponent<T> n(x.high, Constants<T>::log2_e[0]);
   const T high = mad(n.value(), -Constants<T>::ln2[0], x.high);
   const T low = mad(n.value(), -Constants<T>::ln2[1], x.low);
   const T r = high + low;
   const Wide<T> linear = ordered_sum(T(1), high);
   const T rest = mad(r * r, polynomial(r, Constants<T>::exp), linear.low + low);
-  return saturate(n.scale((linear.high + rest) * factor), x.high, exp_limit<T>);
+  return n.scale((linear.high + rest) * factor);
+}
+
+template <class T> T exp(Wide<T> x, T factor = 1) {
+  return saturate(unchecked_exp(x, factor), x.high, exp_limit<T>);
 }
 
 template <class T> T exp2(T x) {

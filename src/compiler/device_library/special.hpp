@@ -14,14 +14,14 @@ template <class T> T erf(T x) {
   return copysign(size < 1 ? small : large, x);
 }
 
-/// `e^(-x^2) * factor`.
+/// `e^(-x^2) * factor`, for `x^2 <= exp_limit`.
 template <class T> T gaussian(T x, T factor) {
   const Wide<T> exponent = exact_product(x, -x);
   if constexpr (is_float<T>) {
     if (weft_lib_has_estimates())
       return estimated_exp(exponent, __builtin_fmaxf(exponent.high, -87), factor);
   }
-  return exp(exponent, factor);
+  return unchecked_exp(exponent, factor);
 }
 
 template <class T> T erfc(T x) {
