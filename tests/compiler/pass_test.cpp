@@ -201,6 +201,33 @@ TEST(KeepReducible, MarksOnlyAHeaderThatBranchesTwoWaysIntoItsLoop) {
   EXPECT_THAT(after({"keep_reducible"}, parallel_loop({})), Not(HasSubstr(" asm ")));
 }
 
+TEST(StageRows, TakesALoopThatStartsWithTheLoadOfOneOfTwoRows) {
+  EXPECT_THAT(after({"stage_rows"}, R"(
+    define void @kernel(ptr addrspace(1) %a, ptr addrspace(1) %b, ptr %out, i64 %count) {
+    start:
+      br label %loop
+    loop:
+      %p = phi ptr addrspace(1) [%a, %start], [%next_p, %loop]
+      %q = phi ptr addrspace(1) [%b, %start], [%next_q, %loop]
+      %i = phi i64 [0, %start], [%next, %loop]
+      %sum = phi i512 [0, %start], [%next_sum, %loop]
+      %x = load i512, ptr addrspace(1) %p, !invariant.load !0, !weft.own_row !0
+      %y = load i512, ptr addrspace(1) %q, !invariant.load !0, !weft.common_row !0
+      %term = and i512 %x, %y
+      %next_sum = add i512 %sum, %term
+      %next_p = getelementptr inbounds i8, ptr addrspace(1) %p, i64 64
+      %next_q = getelementptr inbounds i8, ptr addrspace(1) %q, i64 64
+      %next = add nuw nsw i64 %i, 1
+      %done = icmp eq i64 %next, %count
+      br i1 %done, label %end, label %loop
+    end:
+      store i512 %next_sum, ptr %out
+      ret void
+    }
+    !0 = !{})"),
+              AllOf(HasSubstr("cp.async"), HasSubstr("load i512, ptr addrspace(3)")));
+}
+
 /// A chain of that many sums, with `middle` half way along it.
 std::string chain_of_sums(int count, const std::string& middle) {
   std::string text = "declare void @barrier() convergent\n"
