@@ -49,13 +49,15 @@ const ChainCache::Found& ChainCache::find(std::span<const Part> parts,
     hash += address_of(part.source->kernel);
     for (const Reach& reach : part.source->reaches) hash = std::rotl(hash, 9) + reach.range.begin;
   }
-  std::unique_ptr<Entry>& entry =
-      entries_.at((hash + dead.size()) * 0x9e37'79b9'7f4a'7c15 >> (64 - bits));
-  if (entry == nullptr) entry = std::make_unique<Entry>();
-  if (entry->signature.size() == signature.size() &&
-      std::memcmp(entry->signature.data(), signature.data(), signature.size_bytes()) == 0)
-    return entry->found;
+  Set& set = sets_.at((hash + dead.size()) * 0x9e37'79b9'7f4a'7c15 >> (64 - bits));
+  for (const std::unique_ptr<Entry>& entry : set)
+    if (entry != nullptr && entry->signature.size() == signature.size() &&
+        std::memcmp(entry->signature.data(), signature.data(), signature.size_bytes()) == 0)
+      return entry->found;
 
+  std::rotate(set.begin(), set.end() - 1, set.end());
+  std::unique_ptr<Entry>& entry = set.front();
+  if (entry == nullptr) entry = std::make_unique<Entry>();
   entry->signature.clear();
   auto& [chain, fusion] = entry->found;
   chain = finder_.find(parts, dead);

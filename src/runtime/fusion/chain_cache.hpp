@@ -26,13 +26,15 @@ private:
   std::span<const std::uint64_t> sign(std::span<const Part> parts,
                                       std::span<const Allocation* const> dead);
 
-  static constexpr int bits = 8;
+  static constexpr int bits = 7;
+  /// The newest comes first.
+  using Set = std::array<std::unique_ptr<Entry>, 4>;
 
   DeviceState& device_;
   ChainFinder finder_;
   Fusion::Scratch scratch_;
   std::vector<std::uint64_t> signature_;
-  std::array<std::unique_ptr<Entry>, 1 << bits> entries_;
+  std::array<Set, 1 << bits> sets_;
 };
 
 } // namespace weft::detail
