@@ -2,20 +2,20 @@
 
 #include "runtime/device/device_state.hpp"
 #include "runtime/fusion/log.hpp"
+#include "runtime/jit/adaptation.hpp"
 #include "runtime/jit/settings.hpp"
-#include "runtime/jit/variant_table.hpp"
 #include "runtime/timeline/submit.hpp"
 #include "support/clock.hpp"
 #include "support/concat.hpp"
 
 #include <cstring>
-#include <set>
 
 namespace weft::detail {
 namespace {
 
-/// The first is short, so that an idle device starts soon. The last is a multiple of most cycles.
-constexpr std::array<std::size_t, 2> batch_lengths{16, 48};
+/// The first ones are short, so that the device starts soon, and has little left to do at a wait
+/// that comes early. The last is a multiple of most cycles.
+constexpr std::array<std::size_t, 5> batch_lengths{8, 16, 16, 24, 48};
 constexpr std::size_t shortest_graph = 4;
 constexpr unsigned sightings_for_graph = 8;
 /// For one stream. Beyond either, all is forgotten.
@@ -25,8 +25,6 @@ constexpr std::size_t most_sequences = 1 << 14;
 /// device.
 constexpr std::int64_t slowest_launch = 4'000;
 constexpr std::int64_t patience = 20'000;
-/// What programmatic dependent launch saves of each kernel.
-constexpr double dependent_seconds = 0.4e-6;
 
 /// Null unless a graph can hold it, and it is short.
 const PreparedLaunch* short_launch(const Command& command) {
@@ -37,19 +35,6 @@ const PreparedLaunch* short_launch(const Command& command) {
   std::memcpy(&header, launch->arguments.data(), sizeof header);
   return is_short(launch->variant->kernel.plan(), extents_of(header, launch->group)) ? launch
                                                                                      : nullptr;
-}
-
-const Variant* ask_for_dependent(const Variant& variant) {
-  contract::Specialisation wanted = variant.specialisation;
-  wanted.dependent_launch = true;
-  Variant* upgrade =
-      variant.kernel.variants_on(variant.device).add_optional(wanted, Variant::Purpose::graph, "");
-  if (upgrade == nullptr) return &variant;
-  if (adapts_eagerly())
-    upgrade->build();
-  else if (upgrade->code() == nullptr)
-    upgrade->request(Urgency::optional);
-  return upgrade;
 }
 
 } // namespace
@@ -184,6 +169,7 @@ bool Replayer::launch(Replay& replay) {
                           }))
     return false;
   const Point last{&stream_, batch_.launches.back().ticket};
+  Trial* trial = nullptr;
   try {
     for (std::size_t number = 0; number < batch_.launches.size(); ++number) {
       const Launch& next = batch_.launches[number];
@@ -198,9 +184,16 @@ bool Replayer::launch(Replay& replay) {
       std::ranges::copy(arguments, kept.begin());
       old.group = next.group;
     }
+    trial = replay.upgrade.next_trial();
+    if (trial != nullptr) trial->start(stream_.queue());
     stream_.queue().launch_graph(*replay.graph);
   } catch (const std::exception&) {
     return false; // Each launch then raises its own.
+  }
+  try {
+    if (trial != nullptr) trial->stop(stream_.queue());
+  } catch (const std::exception&) {
+    // The launches have gone, so only their time is lost.
   }
   stream_.publish(last.ticket);
   upgrade(replay);
@@ -208,33 +201,8 @@ bool Replayer::launch(Replay& replay) {
 }
 
 void Replayer::upgrade(Replay& replay) try {
-  constexpr std::uint64_t replays_between_looks = 16;
-  if ((replay.count++ % replays_between_looks != 0) ||
-      (replay.has_asked && replay.upgrades.empty()) ||
-      !stream_.driver().target().has(contract::dependent_launches))
-    return;
-  if (!replay.has_asked) {
-    double compile_seconds = 0;
-    for (const Variant* variant : std::set(replay.code.begin(), replay.code.end()))
-      compile_seconds += variant->await().compile_seconds;
-    if (!adapts_eagerly() &&
-        dependent_seconds * static_cast<double>(replay.count * replay.code.size()) <
-            cost_of_compiling(compile_seconds))
-      return;
-    replay.has_asked = true;
-    std::vector<const Variant*> asked;
-    asked.reserve(replay.code.size());
-    for (const Variant* variant : replay.code) asked.push_back(ask_for_dependent(*variant));
-    replay.upgrades = std::move(asked);
-  }
-  std::vector<const Variant*> code = replay.code;
-  for (std::size_t number = 0; const Variant* better : replay.upgrades) {
-    if (better->code() == nullptr && !better->is_given_up()) return;
-    if (better->code() != nullptr && !better->code()->reports) code[number] = better;
-    ++number;
-  }
-  replay.upgrades.clear();
-  build(replay, std::move(code));
+  if (!stream_.driver().target().has(contract::dependent_launches)) return;
+  if (auto code = replay.upgrade.advance(replay.code)) build(replay, std::move(*code));
 } catch (const std::exception&) {
   // The graph goes on with the code that it has.
 }

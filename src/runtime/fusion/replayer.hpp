@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/fusion/predictor.hpp"
+#include "runtime/fusion/replay_upgrade.hpp"
 #include "runtime/timeline/stream_state.hpp"
 
 #include <unordered_map>
@@ -45,10 +46,7 @@ private:
     Batch batch;                      ///< As the graph has it now.
     std::vector<const Variant*> code; ///< What the graph runs for each of those.
     std::unique_ptr<driver::Graph> graph;
-    std::uint64_t count = 0;
-    /// Variants for programmatic dependent launch, once they are earned and until they are in.
-    std::vector<const Variant*> upgrades;
-    bool has_asked = false;
+    ReplayUpgrade upgrade;
   };
 
   /// What is known of one sequence of variants.
