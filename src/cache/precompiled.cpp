@@ -47,9 +47,9 @@ std::vector<Profile> list_profiles() {
   for (const char* level : cpu_levels) add(level, {"cpu", level, 16, ~0U}, on_later_levels);
   for (const char* name :
        {"sm_120", "sm_100", "sm_90", "sm_89", "sm_86", "sm_80", "sm_75", "sm_70"})
-    add(name, {"cuda", name, 32, 4096, matrices_of(name)}, on_later_sms);
+    add(name, {"cuda", name, 32, 4096, features_of(name)}, on_later_sms);
   for (const char* name : {"gfx900", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx950"})
-    add(name, {"hip", name, 64, 4096, device_memory_atomics | matrices_of(name)});
+    add(name, {"hip", name, 64, 4096, device_memory_atomics | features_of(name)});
   for (const char* name :
        {"gfx1030", "gfx1100", "gfx1101", "gfx1102", "gfx1151", "gfx1200", "gfx1201"})
     add(name, {"hip", name, 32, 4096, device_memory_atomics});

@@ -80,6 +80,9 @@ bool is_sync(const llvm::Instruction& instruction) {
 
 void describe_intrinsics(llvm::Module& module) {
   for (llvm::Function& function : module) describe(function);
+  // Its arguments must stay constants.
+  if (llvm::Function* places = module.getFunction(intrinsic::fragment_places))
+    places->addFnAttr(llvm::Attribute::NoMerge);
   // A struct's padding goes through shuffles.
   if (llvm::Function* shuffle = module.getFunction(intrinsic::shuffle)) {
     shuffle->removeParamAttr(0, llvm::Attribute::NoUndef);
@@ -110,6 +113,11 @@ void replace_calls(llvm::Module& module, llvm::StringRef name,
     llvm::IRBuilder<> builder(call);
     replace(*call, make(builder, *call));
   }
+}
+
+void drop_unreached_calls(llvm::Module& module, llvm::StringRef name) {
+  for (llvm::CallBase* call : calls_of(module, name))
+    replace(*call, call->use_empty() ? nullptr : llvm::PoisonValue::get(call->getType()));
 }
 
 std::uint64_t constant_argument(const llvm::CallBase& call, unsigned position) {

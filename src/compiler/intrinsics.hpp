@@ -45,6 +45,9 @@ void replace(llvm::Instruction& instruction, llvm::Value* value);
 void replace_calls(llvm::Module& module, llvm::StringRef name,
                    llvm::function_ref<llvm::Value*(llvm::IRBuilder<>&, llvm::CallBase&)> make);
 
+/// Takes out calls that can never run.
+void drop_unreached_calls(llvm::Module& module, llvm::StringRef name);
+
 /// Argument `position`, which is known to be a constant.
 std::uint64_t constant_argument(const llvm::CallBase& call, unsigned position);
 

@@ -18,6 +18,9 @@ enum Remark : std::uint16_t {
   whole_lines = 1U << 5,
   shared_rows = 1U << 6,
   reordered_sums = 1U << 7,
+  aggregated_atomics = 1U << 13,
+  staged_rows = 1U << 14,
+  permuted_dimensions = 1U << 15,
 
   uncoalesced_reads = 1U << 8,
   uncoalesced_writes = 1U << 9,
@@ -39,7 +42,10 @@ inline constexpr auto transformation_names =
                                {cache_blocks, "cache blocking"},
                                {whole_lines, "rows read by whole lines"},
                                {shared_rows, "rows shared by lanes"},
-                               {reordered_sums, "reordered sums"}});
+                               {reordered_sums, "reordered sums"},
+                               {aggregated_atomics, "aggregated atomics"},
+                               {staged_rows, "rows staged in local memory"},
+                               {permuted_dimensions, "permuted dimensions"}});
 
 inline constexpr auto obstacle_names =
     std::to_array<RemarkName>({{uncoalesced_reads, "uncoalesced reads"},

@@ -70,12 +70,17 @@ enum Feature : std::uint32_t {
   // Matrix instructions.
   nvidia_matrices = 1U << 17,
   amd_matrices = 1U << 18,
+  cooperative_matrices = 1U << 19,
+  /// Four subgroups multiply panels in local memory together. Code that does runs on no other GPU.
+  panel_products = 1U << 20,
+  /// Copies from global to local memory can run beside a thread.
+  asynchronous_copies = 1U << 21,
 };
 
-/// The feature for a GPU's matrix instructions, or 0. Those of AMD's gfx90a flush denormals.
-inline std::uint32_t matrices_of(std::string_view architecture) {
+/// What every GPU of an architecture has. The matrix instructions of AMD's gfx90a flush denormals.
+inline std::uint32_t features_of(std::string_view architecture) {
   if (architecture.starts_with("sm_"))
-    return architecture.starts_with("sm_7") ? 0U : nvidia_matrices;
+    return architecture.starts_with("sm_7") ? 0U : nvidia_matrices | asynchronous_copies;
   return architecture == "gfx942" || architecture == "gfx950" ? amd_matrices : 0U;
 }
 
@@ -119,9 +124,16 @@ inline constexpr std::int64_t narrow_limit = (std::int64_t{1} << 31) - (1 << 20)
 /// Choices for a loop that change nothing but its speed. Zeros leave them to the compiler.
 struct Tuning {
   /// The indices that a thread has in hand at once.
-  enum class Share : std::uint32_t { usual, least, more };
+  enum class Share : std::uint8_t { usual, least, more };
   /// Whether a CPU keeps in its caches what the loop writes and does not read.
-  enum class Stores : std::uint32_t { cached, streamed };
+  enum class Stores : std::uint8_t { cached, streamed };
+  /// How updates of a tally are gathered before they go to memory.
+  enum class Tallies : std::uint16_t {
+    whole,   ///< In a private copy of its first cells, if `tally_bits` says so.
+    large,   ///< Not at all, but the launch lets the autotuner try the next two.
+    hashed,  ///< In a private hash table of any cells.
+    in_lanes ///< Among a subgroup's lanes that update one cell at once.
+  };
 
   /// Which axis is innermost.
   enum class Order : std::uint8_t { by_memory, as_written };
@@ -130,15 +142,17 @@ struct Tuning {
 
   Share share = Share::usual;
   Stores stores = Stores::cached;
+  Tallies tallies = Tallies::whole;
   std::uint32_t threads = 0; ///< In a GPU's group.
   std::uint32_t width = 0;   ///< The most of those on axis 0, if there are other axes.
   Order order = Order::by_memory;
   Lanes lanes = Lanes::usual;
   /// From 1 to `LoopReport::blockings`: one way for neighbouring indices to share their loads.
   std::uint8_t blocking = 0;
-  /// If not 0, the first 2^n bytes of each tally get private copies.
+  /// A private copy or table of each tally has 2^n bytes. With 0 there is none.
   std::uint8_t tally_bits = 0;
 
+  bool has_private_tallies() const { return tally_bits != 0 && tallies != Tallies::large; }
   bool operator==(const Tuning&) const = default;
 };
 
@@ -243,6 +257,7 @@ struct LoopReport {
   std::uint16_t remarks = 0; ///< `Remark`s.
   std::uint8_t blockings = 0;
   std::uint8_t may_share_rows = 0;
+  std::uint16_t may_aggregate_in_lanes = 0;
 };
 
 /// What *compile* makes of a `CompileRequest`.
@@ -280,6 +295,7 @@ struct Binary {
   bool reports = false; ///< A launch needs a report buffer.
   /// It may start while the kernel before it runs, since it waits for that itself.
   bool dependent_launch = false;
+  bool needs_full_subgroups = false; ///< Vulkan has to be told.
 
   /// SPIR-V has little room for arguments, so it takes only the 4-byte words that it reads. These
   /// are their offsets in the argument block.
@@ -292,7 +308,8 @@ struct Binary {
   auto fields() {
     return std::tie(refusal, code, group_threads, tile, group_width, local_bytes, workspace_bytes,
                     index_cost, reports, argument_words, tables, relocations, symbol, has_lines,
-                    closure_at, dependent_launch, order, sharers, most_groups, least_chunk, loop);
+                    closure_at, dependent_launch, order, sharers, most_groups, least_chunk, loop,
+                    needs_full_subgroups);
   }
 };
 
@@ -308,7 +325,7 @@ using CompilerCall = void (*)(const char* request, std::size_t size,
                               void* context);
 
 /// Raised whenever a request or an answer changes.
-inline constexpr std::uint32_t interface_version = 3;
+inline constexpr std::uint32_t interface_version = 4;
 
 struct CompilerInterface {
   std::uint32_t version;

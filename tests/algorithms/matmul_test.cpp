@@ -118,6 +118,10 @@ TEST(Matmul, TakesLargeProductsOfHalves) {
   const Index count = weft::default_device().info().compute_units / 2 + 1;
   check_matmul<Half>({count, 256, 200, 256}, 0, own);
   check_matmul<BFloat16, float>({count, 129, 72, 300}, 7, own);
+  if (!is_real_gpu()) return;
+  // Fewer slabs than are fetched ahead, and many turns of their ring.
+  for (const Index inner : {8, 64, 1024})
+    check_matmul<Half, float>({2 * count, 128, inner, 256}, 0, own);
 }
 
 TEST(Matmul, TakesOtherTypesAndLayouts) {

@@ -27,6 +27,9 @@ void weft_traversal(const void* promise) noexcept;
 /// and `outer` is what the one before gave. Fusion runs earlier loops' bodies after axis 0's.
 std::int64_t weft_visit(std::int64_t index, int axis, std::int64_t outer) noexcept;
 
+/// Tells the profiler that a loop's dimensions have been put in memory's order.
+void weft_permuted() noexcept;
+
 std::int64_t weft_local_id(int axis) noexcept;
 std::int64_t weft_group_id(int axis) noexcept;
 std::int64_t weft_group_size(int axis) noexcept;
@@ -47,14 +50,28 @@ std::uint64_t weft_ballot(bool predicate) noexcept;
 std::uint64_t weft_match(std::uint32_t value, int bits) noexcept;
 
 using weft_words [[gnu::vector_size(16)]] = std::uint32_t;
-using weft_floats [[gnu::vector_size(16)]] = float;
 
-/// A `MatrixLayout`. The next two may be reached only where that is not `emulated`.
+/// A `MatrixLayout`. The next four may be reached only with the layouts that they are for, and
+/// their flags and roles are constants.
 int weft_matrix_layout() noexcept;
-/// This lane's part of `c + a b`, by one matrix instruction. The flags of both are constants.
-weft_floats weft_multiply_fragments(bool is_bfloat, weft_words a, weft_words b,
-                                    weft_floats c) noexcept;
+/// Adds `a b` to this lane's part of an accumulator, by matrix instructions.
+void weft_add_product(bool is_bfloat, weft_words a, weft_words b, float* totals) noexcept;
 /// NVIDIA's alone. Each 8 lanes give the rows of a square of 8 by 8 halves. A lane gets a pair from
 /// each square, or from its transpose.
 weft_words weft_spread_rows(weft_words row, bool transposes) noexcept;
+/// Vulkan's alone. A byte for each of this lane's elements: its number in row-major order.
+std::uint64_t weft_fragment_places(int role, bool is_bfloat) noexcept;
+/// Likewise. This lane's part of a factor whose rows each start on a multiple of 16 bytes.
+weft_words weft_load_fragment(int role, bool is_bfloat, const void* first, int row_stride) noexcept;
+
+/// The next three may be reached only where this holds.
+bool weft_has_panels() noexcept;
+/// Adds `a b` to the 128 totals of each item in four subgroups. `a` is a `Panel` in local memory,
+/// and `b` is four side by side.
+void weft_multiply_panels(bool is_bfloat, const void* a, const void* b, float* totals) noexcept;
+/// `run`, whose store to local memory need not be done until `weft_await_transit`.
+weft_words weft_in_transit(weft_words run) noexcept;
+/// Makes a batch of this item's stores since the last call, and waits for all batches but the
+/// latest `pending`, which is a constant.
+void weft_await_transit(int pending) noexcept;
 }

@@ -14,8 +14,8 @@ inline constexpr int fragment_size = 16;
 namespace detail {
 
 /// What `weft_matrix_layout` gives. The vendors' instructions each fix which lane has which
-/// element.
-enum class MatrixLayout : int { emulated, nvidia, amd };
+/// element. Vulkan's cooperative matrices leave that to the driver, which has to be asked.
+enum class MatrixLayout : int { emulated, nvidia, amd, cooperative };
 
 inline MatrixLayout matrix_layout() { return static_cast<MatrixLayout>(weft_matrix_layout()); }
 
@@ -48,12 +48,17 @@ inline FragmentPlace place_in_fragment(FragmentRole role, int lane, int slot) {
 
 /// Calls `visit(slot, row, column)` for each element that this lane has. A fragment has room for
 /// all elements, as a subgroup of one needs. What a device does not use costs nothing.
-template <class Visit> void for_each_slot(FragmentRole role, const Visit& visit) {
+template <FragmentRole Role, class T, class Visit> void for_each_slot(const Visit& visit) {
   if (items_in_group() % weft_subgroup_size() != 0)
     weft_fail("a kernel with fragments needs a group size that is a multiple of the subgroup size");
   const int lane = Subgroup().lane();
   for (int slot = 0; slot < fragment_elements / weft_subgroup_size(); ++slot) {
-    const FragmentPlace place = place_in_fragment(role, lane, slot);
+    FragmentPlace place = place_in_fragment(Role, lane, slot);
+    if (matrix_layout() == MatrixLayout::cooperative) {
+      const auto number = static_cast<std::uint8_t>(
+          weft_fragment_places(static_cast<int>(Role), std::is_same_v<T, BFloat16>) >> 8 * slot);
+      place = {number / fragment_size, number % fragment_size};
+    }
     visit(slot, place.row, place.column);
   }
 }
@@ -68,7 +73,7 @@ template <HalfPrecision T, FragmentRole Role> class FactorFragment {
 public:
   /// Takes `element(row, column)` for each element. Each is called for once, by some lane.
   template <class Element> void generate(const Element& element) {
-    for_each_slot(Role, [&](int slot, int row, int column) {
+    for_each_slot<Role, T>([&](int slot, int row, int column) {
       const std::uint32_t bits = T(element(row, column)).bits;
       words_[slot / 2] = slot % 2 == 0 ? bits : words_[slot / 2] | bits << 16;
     });
@@ -80,23 +85,27 @@ public:
 
   /// The same for rows that each start on a multiple of 16 bytes. It is fastest from local memory.
   void load_aligned(const T* first, int row_stride) {
+    const auto take = [&](weft_words own) {
+      for_each_slot<Role, T>([&](int slot, int, int) { words_[slot / 2] = own[slot / 2]; });
+    };
+    if (matrix_layout() == MatrixLayout::cooperative)
+      return take(weft_load_fragment(static_cast<int>(Role), std::is_same_v<T, BFloat16>, first,
+                                     row_stride));
     if (matrix_layout() != MatrixLayout::nvidia) return load(first, row_stride);
     const int lane = Subgroup().lane();
     using Row [[gnu::may_alias]] = weft_words;
-    const weft_words own = weft_spread_rows(
+    take(weft_spread_rows(
         *reinterpret_cast<const Row*>(first + lane % 16 * row_stride + lane / 16 * 8),
-        Role == FragmentRole::right);
-    for_each_slot(Role, [&](int slot, int, int) { words_[slot / 2] = own[slot / 2]; });
+        Role == FragmentRole::right));
   }
 
 private:
   friend class weft::Accumulator;
 
   /// As the instructions take it. AMD's has only two words.
-  weft_words operand(int first) const {
-    const bool is_whole = matrix_layout() == MatrixLayout::nvidia && first == 0;
-    return weft_words{words_[first], words_[first + 1], is_whole ? words_[2] : 0,
-                      is_whole ? words_[3] : 0};
+  weft_words operand() const {
+    const bool is_whole = matrix_layout() != MatrixLayout::amd;
+    return weft_words{words_[0], words_[1], is_whole ? words_[2] : 0, is_whole ? words_[3] : 0};
   }
 
   /// When emulated. `slot` is the same in all lanes.
@@ -124,9 +133,8 @@ public:
 
   /// Calls `visit(element, row, column)` once for each element, in the lane that has it.
   template <class Visit> void for_each(const Visit& visit) {
-    detail::for_each_slot(detail::FragmentRole::total, [&](int slot, int row, int column) {
-      visit(values_[slot], row, column);
-    });
+    detail::for_each_slot<detail::FragmentRole::total, float>(
+        [&](int slot, int row, int column) { visit(values_[slot], row, column); });
   }
 
   template <class T> void store(T* first, Index row_stride, Index column_stride = 1) {
@@ -138,26 +146,14 @@ public:
   /// Adds the product. Its terms are exact, and are summed in `float`, in an order and with a
   /// rounding that are the device's own.
   template <class T> void multiply_add(const LeftFragment<T>& a, const RightFragment<T>& b) {
-    using detail::MatrixLayout;
-    if (detail::matrix_layout() == MatrixLayout::emulated) return emulate(a, b);
-    multiply_part(a, b, 0);
-    if (detail::matrix_layout() == MatrixLayout::nvidia) multiply_part(a, b, 1);
+    if (detail::matrix_layout() == detail::MatrixLayout::emulated) return emulate(a, b);
+    weft_add_product(std::is_same_v<T, BFloat16>, a.operand(), b.operand(), values_);
   }
 
 private:
-  /// NVIDIA's instruction makes 8 columns.
-  template <class T>
-  void multiply_part(const LeftFragment<T>& a, const RightFragment<T>& b, int part) {
-    float* own = values_ + std::ptrdiff_t{4} * part;
-    const weft_floats sums =
-        weft_multiply_fragments(std::is_same_v<T, BFloat16>, a.operand(0), b.operand(2 * part),
-                                weft_floats{own[0], own[1], own[2], own[3]});
-    own[0] = sums[0], own[1] = sums[1], own[2] = sums[2], own[3] = sums[3];
-  }
-
   template <class T> void emulate(const LeftFragment<T>& a, const RightFragment<T>& b) {
     const int width = weft_subgroup_size();
-    detail::for_each_slot(detail::FragmentRole::total, [&](int slot, int row, int column) {
+    detail::for_each_slot<detail::FragmentRole::total, float>([&](int slot, int row, int column) {
       const auto first = detail::place_in_fragment(detail::FragmentRole::total, 0, slot);
       for (int k = 0; k < fragment_size; ++k)
         values_[slot] += a.from_lane((first.row * fragment_size + k) / width,

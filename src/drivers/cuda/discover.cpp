@@ -23,6 +23,8 @@ constexpr int oldest_architecture = 70;
 /// From these on, a graph keeps a launch's request for programmatic dependent launch.
 constexpr int driver_for_dependent_launches = 12030;
 constexpr int architecture_for_dependent_launches = 90;
+constexpr int driver_for_panel_products = 12000;
+constexpr int architecture_for_panel_products = 90;
 constexpr std::uint32_t max_direct_arguments = 4096;
 
 Discovery none(std::string reason) { return {.reason = std::move(reason)}; }
@@ -71,8 +73,11 @@ void add_device(Discovery& discovery, const Api& api, int version, int ordinal) 
   facts.has_runtime = has_runtime;
   if (version >= driver_for_dependent_launches && capability >= architecture_for_dependent_launches)
     facts.description.target.features |= contract::dependent_launches;
-  facts.description.target.features |= contract::matrices_of(architecture);
-  facts.description.info.has_matrix_instructions = contract::matrices_of(architecture) != 0;
+  facts.description.target.features |= contract::features_of(architecture);
+  if (version >= driver_for_panel_products && capability == architecture_for_panel_products)
+    facts.description.target.features |= contract::panel_products;
+  facts.description.info.has_matrix_instructions =
+      facts.description.target.has(contract::nvidia_matrices);
 
   if (survey.status() != Status::success) {
     discovery.reason = "the NVIDIA driver cannot describe GPU " + std::to_string(ordinal) + ": " +

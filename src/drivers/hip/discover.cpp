@@ -37,8 +37,9 @@ void add_device(Discovery& discovery, const Api& api, int ordinal,
   facts.description.info.allows_locks = false;     // A wavefront moves in step.
   facts.description.info.overlaps_streams = false; // Streams share four of the hardware's queues.
   facts.description.target.features |=
-      contract::device_memory_atomics | contract::matrices_of(architecture);
-  facts.description.info.has_matrix_instructions = contract::matrices_of(architecture) != 0;
+      contract::device_memory_atomics | contract::features_of(architecture);
+  facts.description.info.has_matrix_instructions =
+      facts.description.target.has(contract::amd_matrices);
   // HSA counts a launch's threads, not its groups, and in 32 bits.
   for (int axis = 0; axis < 3; ++axis)
     facts.limits.grid[axis] =

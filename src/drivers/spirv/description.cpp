@@ -21,7 +21,8 @@ constexpr std::pair<std::string_view, std::uint32_t> names[] = {
     {"local_views", local_views | local_atomics64},
     {"atomics64", atomics64 | local_atomics64},
     {"float_atomics", atomic_add_float32 | atomic_add_float64},
-    {"subgroups", 0},
+    {"matrices", cooperative_matrices},
+    {"subgroups", cooperative_matrices},
     {"pinned_atomics", 0}};
 
 void take_away_features(TargetSpec& target, bool& has_pinned_atomics) {
@@ -55,6 +56,7 @@ void complete(Device::Description& description, std::string_view backend) {
   info.has_float64 = target.has(float64);
   info.has_atomics64 = target.has(atomics64) && target.has(local_atomics64);
   info.keeps_denormals = target.has(denormals32) && (target.has(denormals64) || !info.has_float64);
+  info.has_matrix_instructions = target.has(cooperative_matrices);
   info.has_fma = target.has(fused_multiply_add);
   // What the algorithms' group kernels need. A radix sort has counters for each subgroup.
   info.prefers_groups = info.max_group_size >= 512 &&

@@ -1,8 +1,7 @@
 /// The entry points of Vulkan that Weft uses.
 #pragma once
 
-#define VK_NO_PROTOTYPES
-#include <vulkan/vulkan_core.h>
+#include "drivers/vulkan/cooperative_matrices.hpp"
 
 namespace weft::detail::driver::vulkan {
 
@@ -28,6 +27,7 @@ struct Api {
 #define WEFT_DECLARE(name) PFN_vk##name name = nullptr;
   WEFT_VULKAN_ENTRY_POINTS(WEFT_DECLARE)
 #undef WEFT_DECLARE
+  ListMatrixShapes list_matrix_shapes = nullptr; ///< Null if no driver has it.
 };
 
 } // namespace weft::detail::driver::vulkan

@@ -38,9 +38,9 @@ void Context::start() {
   used.of11.storageBuffer16BitAccess = offered.of11.storageBuffer16BitAccess;
   using Of12 = VkPhysicalDeviceVulkan12Features;
   for (const auto feature :
-       {&Of12::storageBuffer8BitAccess, &Of12::shaderInt8, &Of12::shaderBufferInt64Atomics,
-        &Of12::shaderSharedInt64Atomics, &Of12::timelineSemaphore, &Of12::bufferDeviceAddress,
-        &Of12::vulkanMemoryModel})
+       {&Of12::storageBuffer8BitAccess, &Of12::shaderInt8, &Of12::shaderFloat16,
+        &Of12::shaderBufferInt64Atomics, &Of12::shaderSharedInt64Atomics, &Of12::timelineSemaphore,
+        &Of12::bufferDeviceAddress, &Of12::vulkanMemoryModel})
     used.of12.*feature = offered.of12.*feature;
   const auto take_all = [](auto& to, auto from) {
     from.pNext = to.pNext;
@@ -49,6 +49,8 @@ void Context::start() {
   take_all(used.float_atomics, offered.float_atomics);
   take_all(used.subgroups, offered.subgroups);
   take_all(used.local_views, offered.local_views);
+  used.matrices.has_matrices = offered.matrices.has_matrices;
+  take_all(used.bfloat16, offered.bfloat16);
 
   std::vector<float> priorities(facts.queue_count, 0);
   priorities.back() = 1;

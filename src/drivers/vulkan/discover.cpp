@@ -68,6 +68,8 @@ std::string open_instance(Api& api, VkInstance& instance) {
 #define WEFT_LOOK_UP(name) look_up(api.name, "vk" #name);
   WEFT_VULKAN_ENTRY_POINTS(WEFT_LOOK_UP)
 #undef WEFT_LOOK_UP
+  api.list_matrix_shapes = reinterpret_cast<ListMatrixShapes>(
+      find(instance, "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR"));
   return missing != nullptr
              ? concat("the Vulkan loader lacks ", missing, ", and Weft needs Vulkan 1.2")
              : "";

@@ -107,6 +107,25 @@ void choose_subgroups(Facts& facts, const Properties& properties, const Features
   facts.description.target.subgroup_size = usable ? size : 1;
 }
 
+/// Whether fragments of both types can be cooperative matrices.
+bool has_fragments(const Api& api, const Facts& facts, const Features& has) {
+  if (!has.matrices.has_matrices || !has.bfloat16.has_type || !has.bfloat16.has_matrices ||
+      !has.of12.shaderFloat16 || !has.subgroups.computeFullSubgroups ||
+      api.list_matrix_shapes == nullptr || facts.description.target.subgroup_size != 32)
+    return false;
+  std::uint32_t count = 0;
+  api.list_matrix_shapes(facts.handle, &count, nullptr);
+  std::vector<MatrixShape> shapes(count);
+  api.list_matrix_shapes(facts.handle, &count, shapes.data());
+  const auto multiplies = [&](Component type) {
+    return std::ranges::any_of(shapes, [&](const MatrixShape& shape) {
+      return shape.sizes == std::array{16U, 16U, 16U} && shape.scope == subgroup_scope &&
+             shape.types == std::array{type, type, Component::single, Component::single};
+    });
+  };
+  return multiplies(Component::half) && multiplies(Component::bfloat16);
+}
+
 void choose_queues(Facts& facts, const Api& api) {
   std::uint32_t count = 0;
   api.GetPhysicalDeviceQueueFamilyProperties(facts.handle, &count, nullptr);
@@ -170,6 +189,8 @@ Features::Features(const std::vector<const char*>& extensions) {
     if (name == VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME) link(first, float_atomics);
     if (name == VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME) link(first, subgroups);
     if (name == VK_KHR_WORKGROUP_MEMORY_EXPLICIT_LAYOUT_EXTENSION_NAME) link(first, local_views);
+    if (name == matrix_extensions[0]) link(first, matrices);
+    if (name == matrix_extensions[1]) link(first, bfloat16);
   }
 }
 
@@ -187,15 +208,23 @@ Facts survey(const Api& api, VkPhysicalDevice device) {
        {VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME, VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME,
         VK_KHR_WORKGROUP_MEMORY_EXPLICIT_LAYOUT_EXTENSION_NAME})
     if (extensions.contains(name)) facts.extensions.push_back(name);
+  const Properties properties(api, device, extensions);
+  // Others may give several lanes the same element, which a fragment has no room for.
+  if (properties.of12.driverID == VK_DRIVER_ID_NVIDIA_PROPRIETARY &&
+      std::ranges::all_of(matrix_extensions,
+                          [&](const char* name) { return extensions.contains(name); }))
+    facts.extensions.insert(facts.extensions.end(), matrix_extensions.begin(),
+                            matrix_extensions.end());
   Features features(facts.extensions);
   api.GetPhysicalDeviceFeatures2(device, &features.first);
-  const Properties properties(api, device, extensions);
   api.GetPhysicalDeviceMemoryProperties(device, &facts.memory);
 
   describe(facts, properties);
   choose_queues(facts, api);
   choose_subgroups(facts, properties, features);
   facts.description.target.features = features_of(features, properties.of12);
+  if (has_fragments(api, facts, features))
+    facts.description.target.features |= contract::cooperative_matrices;
   spirv::complete(facts.description, "vulkan");
   facts.description.info.has_pinned_atomics = true; // Vulkan requires them.
   const std::pair<const char*, bool> needs[] = {

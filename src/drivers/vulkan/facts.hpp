@@ -22,6 +22,8 @@ struct Features {
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_FEATURES_EXT};
   VkPhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR local_views{
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_WORKGROUP_MEMORY_EXPLICIT_LAYOUT_FEATURES_KHR};
+  MatrixFeatures matrices;
+  BFloat16Features bfloat16;
 };
 
 struct Facts {

@@ -8,7 +8,8 @@ namespace weft::detail::driver::vulkan {
 
 Kernel::Kernel(Device& device, Context& context, const contract::Binary& binary,
                std::string_view name)
-    : spirv::Kernel(device, binary, name), context_(context), static_bytes_(binary.local_bytes) {
+    : spirv::Kernel(device, binary, name), context_(context), static_bytes_(binary.local_bytes),
+      needs_full_subgroups_(binary.needs_full_subgroups) {
   const VkShaderModuleCreateInfo request{
       VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0, binary.code.size(),
       reinterpret_cast<const std::uint32_t*>(binary.code.data())};
@@ -50,11 +51,13 @@ VkPipeline Kernel::make_pipeline(const Settings& settings) const {
   const VkPipelineShaderStageRequiredSubgroupSizeCreateInfoEXT subgroups{
       VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO_EXT, nullptr,
       width};
+  const VkPipelineShaderStageCreateFlags flags =
+      needs_full_subgroups_ ? VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT_EXT : 0;
   const std::string entry(contract::kernel_symbol);
   const VkComputePipelineCreateInfo request{
       .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
       .stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
-                context_.facts.must_fix_subgroups && width > 1 ? &subgroups : nullptr, 0,
+                context_.facts.must_fix_subgroups && width > 1 ? &subgroups : nullptr, flags,
                 VK_SHADER_STAGE_COMPUTE_BIT, shader_, entry.c_str(), &values},
       .layout = context_.layout()};
   VkPipeline pipeline = nullptr;

@@ -23,6 +23,7 @@ private:
 
   Context& context_;
   std::size_t static_bytes_;
+  bool needs_full_subgroups_;
   VkShaderModule shader_ = nullptr;
   mutable std::mutex mutex_;
   mutable std::map<Settings, VkPipeline> pipelines_;

@@ -34,6 +34,8 @@ void weft_traversal(const void* /*promise*/) noexcept {}
 std::int64_t weft_visit(std::int64_t index, int /*axis*/, std::int64_t /*outer*/) noexcept {
   return index;
 }
+void weft_permuted() noexcept {}
+
 std::int64_t weft_local_id(int /*axis*/) noexcept { return 0; }
 std::int64_t weft_group_id(int /*axis*/) noexcept { return 0; }
 std::int64_t weft_group_size(int /*axis*/) noexcept { return 1; }
@@ -52,9 +54,18 @@ std::uint64_t weft_ballot(bool predicate) noexcept { return predicate ? 1 : 0; }
 std::uint64_t weft_match(std::uint32_t /*value*/, int /*bits*/) noexcept { return 1; }
 
 int weft_matrix_layout() noexcept { return 0; }
-weft_floats weft_multiply_fragments(bool /*is_bfloat*/, weft_words /*a*/, weft_words /*b*/,
-                                    weft_floats c) noexcept {
-  return c;
-}
+void weft_add_product(bool /*is_bfloat*/, weft_words /*a*/, weft_words /*b*/,
+                      float* /*totals*/) noexcept {}
 weft_words weft_spread_rows(weft_words row, bool /*transposes*/) noexcept { return row; }
+std::uint64_t weft_fragment_places(int /*role*/, bool /*is_bfloat*/) noexcept { return 0; }
+weft_words weft_load_fragment(int /*role*/, bool /*is_bfloat*/, const void* /*first*/,
+                              int /*row_stride*/) noexcept {
+  return weft_words{};
+}
+
+bool weft_has_panels() noexcept { return false; }
+void weft_multiply_panels(bool /*is_bfloat*/, const void* /*a*/, const void* /*b*/,
+                          float* /*totals*/) noexcept {}
+weft_words weft_in_transit(weft_words run) noexcept { return run; }
+void weft_await_transit(int /*pending*/) noexcept {}
 }

@@ -23,18 +23,16 @@ template <class T, class Out, int Width, int Slab> struct FragmentProduct : Prod
 
   /// The group's size is a constant, for `weft precompile`.
   template <int Lanes> void run_on(const Stream& stream) const {
-    const Grid<3> grid{this->blocks_of(height, Width), {1, 1, subgroups * Lanes}, local_bytes};
-    weft::launch(stream, grid, *this, {.name = "matmul", .resident_groups = 8 / subgroups});
+    launch_as<Lanes>(stream, *this, local_bytes);
   }
 
   void operator()(Item<3> item) const {
-    const Block block{item.group_id(0), item.group_id(1) * height, item.group_id(2) * Width};
+    const Block block = block_of(item);
     // Precompiled code for an older GPU gets here.
     if (matrix_layout() == MatrixLayout::emulated) return multiply_plainly(item, block);
     const int row = item.subgroup().id() / (Width / square) * square;
     const int column = item.subgroup().id() % (Width / square) * square;
-    const bool interior =
-        block.top + height <= this->c.shape(1) && block.left + Width <= this->c.shape(2);
+    const bool interior = is_interior(block);
     const Index inner = this->b.shape(1); // The rows of `a` may be padded.
 
     auto* slabs = item.dynamic_local<Slabs>();
@@ -62,7 +60,7 @@ template <class T, class Out, int Width, int Slab> struct FragmentProduct : Prod
       write<false>(totals, corner);
   }
 
-private:
+protected:
   using Run [[gnu::may_alias]] = weft_words;
   /// With the narrowest subgroups that have matrix instructions.
   static constexpr int least_items = 32 * subgroups;
@@ -77,6 +75,20 @@ private:
     weft_words a[height * Slab / run / least_items];
     weft_words b[Slab * Width / run / least_items];
   };
+
+  template <int Lanes, class Kernel>
+  void launch_as(const Stream& stream, const Kernel& kernel, std::size_t bytes) const {
+    const Grid<3> grid{this->blocks_of(height, Width), {1, 1, subgroups * Lanes}, bytes};
+    weft::launch(stream, grid, kernel, {.name = "matmul", .resident_groups = 8 / subgroups});
+  }
+
+  static Block block_of(Item<3> item) {
+    return {item.group_id(0), item.group_id(1) * height, item.group_id(2) * Width};
+  }
+
+  bool is_interior(const Block& block) const {
+    return block.top + height <= this->c.shape(1) && block.left + Width <= this->c.shape(2);
+  }
 
   static Run& as_run(T& first) { return *reinterpret_cast<Run*>(&first); }
 
@@ -129,11 +141,15 @@ private:
 #pragma unroll
       for (int j = 0; j < 4; ++j)
         totals[i][j].for_each([&](float total, int y, int x) {
-          const Index row = corner.top + (i * fragment_size + y);
-          const Index column = corner.left + (j * fragment_size + x);
-          if (Whole || (row < this->c.shape(1) && column < this->c.shape(2)))
-            this->c(corner.matrix, row, column) = static_cast<Out>(total);
+          write_one<Whole>(total, corner, i * fragment_size + y, j * fragment_size + x);
         });
+  }
+
+  template <bool Whole> void write_one(float total, const Block& corner, int y, int x) const {
+    const Index row = corner.top + y;
+    const Index column = corner.left + x;
+    if (Whole || (row < this->c.shape(1) && column < this->c.shape(2)))
+      this->c(corner.matrix, row, column) = static_cast<Out>(total);
   }
 
   void multiply_plainly(Item<3> item, const Block& block) const {

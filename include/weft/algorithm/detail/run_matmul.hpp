@@ -2,7 +2,7 @@
 #pragma once
 
 #include <weft/algorithm/detail/arguments.hpp>
-#include <weft/algorithm/detail/matmul_fragments.hpp>
+#include <weft/algorithm/detail/matmul_panels.hpp>
 #include <weft/copy.hpp>
 #include <weft/detail/blas.hpp>
 
@@ -84,7 +84,7 @@ template <class T> void multiply_plainly(const Stream& stream, const Product<T>&
 
 template <class T, class Out>
 void multiply_fragments(const Stream& stream, Product<T, Out> product) {
-  using Wide = FragmentProduct<T, Out, 256, 64>;
+  using Wide = PanelProduct<T, Out>;
   using Narrow = FragmentProduct<T, Out, 128, 32>;
   const auto has_whole_runs = [](const Array<const T, 3>& factor) {
     const Index offsets = factor.stride(0) | factor.stride(1) | factor.shape(2);
@@ -98,8 +98,8 @@ void multiply_fragments(const Stream& stream, Product<T, Out> product) {
   const DeviceInfo& info = stream.device().info();
   if (info.subgroup_size == 64) return Narrow{product}.template run_on<64>(stream);
   if (info.local_memory_bytes > Wide::local_bytes &&
-      product.blocks_of(Wide::height, 256).count() >= info.compute_units)
-    return Wide{product}.template run_on<32>(stream);
+      product.blocks_of(Wide::height, Wide::width).count() >= info.compute_units)
+    return Wide{{product}}.run_on(stream);
   Narrow{product}.template run_on<32>(stream);
 }
 

@@ -104,16 +104,23 @@ void bind_fragments(const Kernel& kernel) {
   using Builder = llvm::IRBuilder<>;
   const contract::TargetSpec& target = kernel.request->target;
   // As in `MatrixLayout`.
-  const int layout = target.has(contract::nvidia_matrices) ? 1
-                     : target.has(contract::amd_matrices)  ? 2
-                                                           : 0;
+  const int layout = target.has(contract::nvidia_matrices)        ? 1
+                     : target.has(contract::amd_matrices)         ? 2
+                     : target.has(contract::cooperative_matrices) ? 3
+                                                                  : 0;
+  const bool has_panels = target.has(contract::panel_products);
   replace_calls(kernel.module(), intrinsic::matrix_layout,
                 [&](Builder& builder, llvm::CallBase&) { return builder.getInt32(layout); });
-  const auto unreached = [](Builder&, llvm::CallBase& call) {
-    return llvm::PoisonValue::get(call.getType());
+  replace_calls(kernel.module(), intrinsic::has_panels,
+                [&](Builder& builder, llvm::CallBase&) { return builder.getInt1(has_panels); });
+  const auto drop = [&](std::initializer_list<llvm::StringRef> unreached) {
+    for (const llvm::StringRef name : unreached) drop_unreached_calls(kernel.module(), name);
   };
-  if (layout != 1) replace_calls(kernel.module(), intrinsic::spread_rows, unreached);
-  if (layout == 0) replace_calls(kernel.module(), intrinsic::multiply_fragments, unreached);
+  using namespace intrinsic;
+  if (layout == 0) drop({add_product});
+  if (layout != 1) drop({spread_rows});
+  if (layout != 3) drop({fragment_places, load_fragment});
+  if (!has_panels) drop({multiply_panels, in_transit, await_transit});
 }
 
 void bind_reports(const Kernel& kernel, unsigned address_space) {

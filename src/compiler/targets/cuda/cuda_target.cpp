@@ -8,6 +8,7 @@
 #include "compiler/targets/cuda/avoid_assembler_faults.hpp"
 #include "compiler/targets/cuda/keep_reducible.hpp"
 #include "compiler/targets/cuda/lower_groups.hpp"
+#include "compiler/targets/cuda/lower_panels.hpp"
 #include "compiler/targets/cuda/outline_regions.hpp"
 #include "compiler/targets/cuda/pipeline_loads.hpp"
 #include "compiler/targets/cuda/prefetch_rows.hpp"
@@ -65,8 +66,8 @@ public:
   }
 
   std::string emit(llvm::Module& module, contract::Binary& /*binary*/) override {
-    return avoid_assembler_faults(
-        generate_code(machine(), module, llvm::CodeGenFileType::AssemblyFile));
+    return aim_at_panels(avoid_assembler_faults(
+        generate_code(machine(), module, llvm::CodeGenFileType::AssemblyFile)));
   }
 
 private:

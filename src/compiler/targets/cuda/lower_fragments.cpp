@@ -1,10 +1,10 @@
 #include "compiler/targets/cuda/lower_fragments.hpp"
 
 #include "compiler/intrinsics.hpp"
+#include "compiler/passes/lower/fragment_operands.hpp"
+#include "compiler/targets/cuda/assembly.hpp"
 #include "compiler/targets/gpu_target.hpp"
 
-#include <llvm/Analysis/ValueTracking.h>
-#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
 
 namespace weft::detail::compiler {
@@ -26,19 +26,27 @@ Value* multiply(Builder& builder, CallBase& call) {
   const bool is_bfloat = constant_argument(call, 0) != 0;
   Type* pair = is_bfloat ? static_cast<Type*>(builder.getInt32Ty())
                          : FixedVectorType::get(builder.getHalfTy(), 2);
-  SmallVector<Value*> operands;
-  for (const auto [argument, words] : {std::pair{1U, 4U}, {2U, 2U}})
-    for (unsigned word = 0; word < words; ++word)
+  // The instruction makes 8 columns.
+  for (const unsigned half : {0U, 1U}) {
+    SmallVector<Value*> operands;
+    const auto take = [&](unsigned argument, unsigned word) {
       operands.push_back(builder.CreateBitCast(
           builder.CreateExtractElement(call.getArgOperand(argument), word), pair));
-  for (unsigned part = 0; part < 4; ++part)
-    operands.push_back(builder.CreateExtractElement(call.getArgOperand(3), part));
-  CallInst* sums = builder.CreateIntrinsic(is_bfloat ? Intrinsic::nvvm_mma_m16n8k16_row_col_bf16
-                                                     : Intrinsic::nvvm_mma_m16n8k16_row_col_f32_f32,
-                                           operands);
-  // LLVM does not know that all lanes must get here together.
-  sums->setConvergent();
-  return as_vector(builder, sums, call.getType());
+    };
+    for (unsigned word = 0; word < 4; ++word) take(1, word);
+    for (unsigned word = 0; word < 2; ++word) take(2, 2 * half + word);
+    Value* totals =
+        builder.CreateConstGEP1_32(builder.getFloatTy(), call.getArgOperand(3), 4 * half);
+    operands.append(load_totals(builder, totals, 4));
+    CallInst* sums =
+        builder.CreateIntrinsic(is_bfloat ? Intrinsic::nvvm_mma_m16n8k16_row_col_bf16
+                                          : Intrinsic::nvvm_mma_m16n8k16_row_col_f32_f32,
+                                operands);
+    // LLVM does not know that all lanes must get here together.
+    sums->setConvergent();
+    store_totals(builder, totals, sums);
+  }
+  return nullptr;
 }
 
 /// Null unless the row could as well be loaded from shared memory at `call`.
@@ -49,12 +57,7 @@ Value* shared_source_of(CallBase& call) {
       any_of(make_range(load->getIterator(), call.getIterator()),
              [](const Instruction& between) { return between.mayWriteToMemory(); }))
     return nullptr;
-  SmallVector<const Value*> objects;
-  getUnderlyingObjects(load->getPointerOperand(), objects, nullptr, 0);
-  const bool is_shared = all_of(objects, [](const Value* object) {
-    return is_contained({intrinsic::local, intrinsic::dynamic_local_memory}, callee_name(*object));
-  });
-  return is_shared ? load->getPointerOperand() : nullptr;
+  return is_local_memory(load->getPointerOperand()) ? load->getPointerOperand() : nullptr;
 }
 
 Value* spread_by_shuffles(Builder& builder, Value* row, bool transposes) {
@@ -95,14 +98,11 @@ Value* spread(Builder& builder, CallBase& call) {
   source = builder.CreateAddrSpaceCast(source, builder.getPtrTy(local_space));
   // LLVM's intrinsic claims to read only this lane's row, and to be free to move. This stays put.
   Type* word = builder.getInt32Ty();
-  InlineAsm* load = InlineAsm::get(
-      FunctionType::get(StructType::get(word, word, word, word), {source->getType()}, false),
-      std::string("ldmatrix.sync.aligned.m8n8.x4") + (transposes ? ".trans" : "") +
-          ".shared.b16 {$0, $1, $2, $3}, [$4];",
-      "=r,=r,=r,=r,l,~{memory}", true);
-  CallInst* rows = builder.CreateCall(load, {source});
-  rows->setConvergent();
-  rows->setDoesNotThrow();
+  Value* rows =
+      run_assembly(builder, StructType::get(word, word, word, word),
+                   std::string("ldmatrix.sync.aligned.m8n8.x4") + (transposes ? ".trans" : "") +
+                       ".shared.b16 {$0, $1, $2, $3}, [$4];",
+                   "=r,=r,=r,=r,l", {source});
   return as_vector(builder, rows, call.getType());
 }
 
@@ -110,7 +110,7 @@ Value* spread(Builder& builder, CallBase& call) {
 
 void lower_fragments(Module& module) {
   replace_calls(module, intrinsic::spread_rows, spread);
-  replace_calls(module, intrinsic::multiply_fragments, multiply);
+  replace_calls(module, intrinsic::add_product, multiply);
 }
 
 } // namespace weft::detail::compiler

@@ -3,6 +3,7 @@
 #include "compiler/intrinsics.hpp"
 #include "compiler/passes/lower/place_local_memory.hpp"
 #include "compiler/targets/cuda/lower_fragments.hpp"
+#include "compiler/targets/cuda/lower_panels.hpp"
 #include "compiler/targets/cuda/threads.hpp"
 #include "compiler/targets/gpu_target.hpp"
 
@@ -15,8 +16,6 @@ namespace weft::detail::compiler {
 namespace {
 
 using Builder = llvm::IRBuilder<>;
-
-constexpr std::uint32_t warp_size = 32;
 
 /// Hands out shared memory. What is declared has addresses that ptxas knows, but only 48 KiB of
 /// room, so a kernel that needs more lays it all at the start of its dynamic memory.
@@ -160,10 +159,11 @@ void lower_syncs(const Kernel& kernel) {
 
 std::uint64_t lower_groups(const Kernel& kernel, Optimiser& optimiser) {
   llvm::Module& module = kernel.module();
-  if (!calls_of(module, intrinsic::multiply_fragments).empty())
+  if (!calls_of(module, intrinsic::add_product).empty())
     optimiser.run(*kernel.body,
                   "sccp,simplifycfg"); // Their check of the group's size is now known.
   lower_fragments(module);
+  lower_panels(module);
   SharedMemory shared(module);
   std::uint64_t bytes = place_local_memory(
       kernel, optimiser, [&](Builder&, const LocalBlock& block) { return shared.declare(block); });

@@ -6,6 +6,24 @@
 
 namespace weft::detail::compiler {
 
+inline constexpr std::uint32_t warp_size = 32;
+
+/// The `value` of one of the lanes that are `present`. It has 32 or 64 bits.
+inline llvm::Value* from_lane(llvm::IRBuilder<>& builder, llvm::Value* present, llvm::Value* value,
+                              llvm::Value* lane) {
+  const unsigned count = value->getType()->getScalarSizeInBits() / 32;
+  llvm::Value* words =
+      builder.CreateBitCast(value, llvm::FixedVectorType::get(builder.getInt32Ty(), count));
+  for (unsigned word = 0; word < count; ++word)
+    words = builder.CreateInsertElement(
+        words,
+        builder.CreateIntrinsic(llvm::Intrinsic::nvvm_shfl_sync_idx_i32,
+                                {present, builder.CreateExtractElement(words, word), lane,
+                                 builder.getInt32(warp_size - 1)}),
+        word);
+  return builder.CreateBitCast(words, value->getType());
+}
+
 class CudaThreads final : public Threads {
 public:
   llvm::Value* thread_id(llvm::IRBuilder<>& builder, unsigned axis) const override {

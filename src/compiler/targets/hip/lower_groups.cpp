@@ -40,7 +40,7 @@ void lower_syncs(const Kernel& kernel) {
     return builder.CreateZExt(
         builder.CreateIntrinsic(amdgcn_ballot, {lanes}, {call.getArgOperand(0)}), call.getType());
   });
-  replace_calls(module, intrinsic::multiply_fragments, [](Builder& builder, llvm::CallBase& call) {
+  replace_calls(module, intrinsic::add_product, [](Builder& builder, llvm::CallBase& call) {
     const bool is_bfloat = constant_argument(call, 0) != 0;
     const auto factor = [&](unsigned position) {
       return builder.CreateBitCast(
@@ -48,9 +48,16 @@ void lower_syncs(const Kernel& kernel) {
           llvm::FixedVectorType::get(is_bfloat ? builder.getInt16Ty() : builder.getHalfTy(), 4));
     };
     llvm::Value* unpermuted = builder.getInt32(0);
-    return builder.CreateIntrinsic(
-        is_bfloat ? amdgcn_mfma_f32_16x16x16bf16_1k : amdgcn_mfma_f32_16x16x16f16,
-        {factor(1), factor(2), call.getArgOperand(3), unpermuted, unpermuted, unpermuted});
+    llvm::Value* totals = call.getArgOperand(3);
+    const llvm::Align alignment(sizeof(float));
+    llvm::Value* before = builder.CreateAlignedLoad(
+        llvm::FixedVectorType::get(builder.getFloatTy(), 4), totals, alignment);
+    builder.CreateAlignedStore(
+        builder.CreateIntrinsic(is_bfloat ? amdgcn_mfma_f32_16x16x16bf16_1k
+                                          : amdgcn_mfma_f32_16x16x16f16,
+                                {factor(1), factor(2), before, unpermuted, unpermuted, unpermuted}),
+        totals, alignment);
+    return nullptr;
   });
 }
 

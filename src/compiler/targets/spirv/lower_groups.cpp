@@ -6,6 +6,7 @@
 #include "compiler/passes/lower/place_local_memory.hpp"
 #include "compiler/targets/gpu_target.hpp"
 #include "compiler/targets/spirv/conventions.hpp"
+#include "compiler/targets/spirv/lower_fragments.hpp"
 
 #include <spirv/unified1/spirv.hpp>
 
@@ -71,6 +72,8 @@ void lower_groups(const Kernel& kernel, Optimiser& optimiser, contract::Binary& 
   if (!has_subgroups) make_items_subgroups(module);
   if (kernel.group_items() == 1)
     replace_calls(module, intrinsic::barrier, [](Builder&, llvm::CallBase&) { return nullptr; });
+
+  binary.needs_full_subgroups = lower_fragments(kernel);
 
   const auto declare = [&](std::uint64_t offset, std::optional<std::uint64_t> bytes,
                            llvm::Align alignment) {

@@ -4,6 +4,7 @@
 #include "compiler/intrinsics.hpp"
 #include "compiler/targets/spirv/arithmetic.hpp"
 #include "compiler/targets/spirv/conventions.hpp"
+#include "compiler/targets/spirv/matrices.hpp"
 
 #include <llvm/IR/InstIterator.h>
 
@@ -136,8 +137,17 @@ Parts Translator::call(llvm::CallBase& call) {
     return {scalars_.dialect.built_in(static_cast<spv::BuiltIn>(constant_argument(call, 0)),
                                       constant_argument(call, 1))};
   if (name == opaque_zero_call) return {arguments_.opaque_zero()};
+  if (name.starts_with(load_matrix_call))
+    return load_matrix(
+        scalars_.dialect,
+        {static_cast<unsigned>(constant_argument(call, 0)), constant_argument(call, 1) != 0},
+        address_of(call.getArgOperand(2), llvm::Align(contract::wide_access_bytes)),
+        parts_of(call.getArgOperand(3)).front());
   Words operands;
   for (llvm::Value* argument : call.args()) operands.append(parts_of(argument));
+  if (name == multiply_matrices_call)
+    return multiply_matrices(out_, constant_argument(call, 0) != 0,
+                             Operands(operands).drop_front());
   if (call.getIntrinsicID() == llvm::Intrinsic::ctpop)
     return {scalars_.integer(spv::OpBitCount, 32, operands)};
   if (const llvm::Intrinsic::ID id = call.getIntrinsicID()) {
