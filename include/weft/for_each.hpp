@@ -1,8 +1,7 @@
 /// The parallel loop.
 #pragma once
 
-#include <weft/detail/bits.hpp>
-#include <weft/detail/domain.hpp>
+#include <weft/detail/fold_dimensions.hpp>
 #include <weft/detail/kernel.hpp>
 
 #include <string_view>
@@ -49,21 +48,9 @@ template <int N, class Body>
         __builtin_addressof(body), options);
   } else {
     detail::check_indices_fit<Body>("for_each", box);
-    // Devices have three dimensions, so the leading ones share the first.
-    const bool empty = count_indices("for_each", N, box.begin.begin(), box.end.begin()) == 0;
-    const Shape<N> shape = empty ? Shape<N>{} : box.shape();
-    Index outer = 1;
-    for (int dim = 0; dim < N - 2; ++dim) outer *= shape[dim];
-    const auto folded = [body = Bits<Body>(body), begin = box.begin, shape](Index k, Index j,
-                                                                            Index i) {
-      Shape<N> position = position_at<N - 2>(begin, shape, k);
-      position[N - 2] = j;
-      position[N - 1] = i;
-      detail::call_at(*body, position);
-    };
-    const Box<3> last{{0, box.begin[N - 2], box.begin[N - 1]},
-                      {outer, box.end[N - 2], box.end[N - 1]}};
-    detail::run_for_each(stream, last, folded, options);
+    detail::fold_dimensions(box, body, options.name, [&](const Box<3>& folded, const auto& kernel) {
+      detail::run_for_each(stream, folded, kernel, options);
+    });
   }
 }
 

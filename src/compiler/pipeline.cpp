@@ -133,6 +133,10 @@ contract::Binary compile(const contract::CompileRequest& request) {
   run<lower_visits>(loaded.body());
   run<lower_contraction>(loaded.body(), target->has_fma());
   contract::Binary binary{.reports = !calls_of(loaded.module(), intrinsic::report).empty()};
+  replace_calls(loaded.module(), intrinsic::permuted, [&](llvm::IRBuilder<>&, llvm::CallBase&) {
+    binary.loop.remarks |= contract::permuted_dimensions;
+    return nullptr;
+  });
   run<fix_scalars>(loaded.body(), request.specialisation.values);
   const PointsTo points_to(loaded.body(), request.analysis.description);
   run<mark_aliasing>(loaded.body(), points_to, request);

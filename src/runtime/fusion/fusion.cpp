@@ -31,11 +31,11 @@ constinit std::atomic<int> built_count{0};
 constinit std::atomic<int> pauses{0};
 
 /// The grid or the box of the fused launch.
-struct Range {
+struct FusedRange {
   contract::LaunchHeader header{};
   std::optional<driver::GroupShape> group;
 
-  explicit Range(const Fusion::Occurrence& occurrence) {
+  explicit FusedRange(const Fusion::Occurrence& occurrence) {
     const Chain& chain = occurrence.chain;
     contract::IndexBox box = chain.box;
     if (chain.recipe.schedule == Schedule::visits) {
@@ -66,7 +66,7 @@ bool launches_dependently(const Fusion::Occurrence& occurrence) {
   if (!occurrence.is_in_graph ||
       !occurrence.device.driver().target().has(contract::dependent_launches))
     return false;
-  const Extents3 extents = Range(occurrence).extents();
+  const Extents3 extents = FusedRange(occurrence).extents();
   return std::ranges::all_of(occurrence.parts.first(occurrence.chain.length),
                              [&](const Part& part) { return is_short(part.plan(), extents); });
 }
@@ -317,7 +317,7 @@ void Fusion::log_use() {
 PreparedLaunch Fusion::prepare(const Occurrence& occurrence, bool may_refine, Scratch& scratch) {
   Variant& base = *variant_.load(std::memory_order_acquire);
   const contract::Plan& plan = base.kernel.plan();
-  const Range range(occurrence);
+  const FusedRange range(occurrence);
 
   if (scratch.closure.size() < plan.own_size) scratch.closure.resize(plan.own_size);
   std::byte* closure = scratch.closure.data();

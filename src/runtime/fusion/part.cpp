@@ -13,16 +13,6 @@ template <class T> T load(std::span<const std::byte> bytes, std::uint32_t offset
   return value;
 }
 
-std::uint64_t sum_of(const contract::Polynomial& polynomial, std::span<const std::byte> closure) {
-  std::uint64_t sum = 0;
-  for (const auto& [coefficient, factors] : polynomial) {
-    auto product = static_cast<std::uint64_t>(coefficient);
-    for (const contract::Factor& factor : factors) product *= value_of(factor, closure);
-    sum += product;
-  }
-  return sum;
-}
-
 bool is_narrow(const contract::IndexBox& box) {
   return std::ranges::min(box.begin) >= 0 && std::ranges::max(box.end) <= contract::narrow_limit;
 }
@@ -38,6 +28,16 @@ bool stays_near(const Cells& cells, const contract::IndexBox& box) {
 }
 
 } // namespace
+
+std::uint64_t sum_of(const contract::Polynomial& polynomial, std::span<const std::byte> closure) {
+  std::uint64_t sum = 0;
+  for (const auto& [coefficient, factors] : polynomial) {
+    auto product = static_cast<std::uint64_t>(coefficient);
+    for (const contract::Factor& factor : factors) product *= value_of(factor, closure);
+    sum += product;
+  }
+  return sum;
+}
 
 bool is_busy(const Command& command) {
   const auto* launch = std::get_if<PreparedLaunch>(&command);

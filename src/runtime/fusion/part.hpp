@@ -67,6 +67,8 @@ inline std::uint64_t value_of(const contract::Factor& factor, std::span<const st
   return (bits ^ sign) - sign;
 }
 
+std::uint64_t sum_of(const contract::Polynomial& polynomial, std::span<const std::byte> closure);
+
 /// As a real, since the hull of two boxes may have any size.
 double count_of(const contract::IndexBox& box);
 

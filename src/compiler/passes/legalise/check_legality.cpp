@@ -49,7 +49,8 @@ bool allocates(llvm::StringRef symbol) {
 bool needs_a_group(llvm::StringRef name) {
   using namespace intrinsic;
   return !llvm::is_contained(
-      {fail, independent, constant, traversal, visit, subgroup_size, intrinsic::index}, name);
+      {fail, independent, constant, traversal, visit, permuted, subgroup_size, intrinsic::index},
+      name);
 }
 
 bool is_too_wide(const llvm::Type* type) {
