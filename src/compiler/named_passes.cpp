@@ -51,10 +51,12 @@
 #include "compiler/targets/cpu/keep_item_order.hpp"
 #include "compiler/targets/cpu/parallel_loops.hpp"
 #include "compiler/targets/cpu/stream_stores.hpp"
+#include "compiler/targets/cuda/aggregate_atomics.hpp"
 #include "compiler/targets/cuda/allow_dependent_launch.hpp"
 #include "compiler/targets/cuda/keep_reducible.hpp"
 #include "compiler/targets/cuda/outline_regions.hpp"
 #include "compiler/targets/cuda/pipeline_loads.hpp"
+#include "compiler/targets/cuda/stage_rows.hpp"
 #include "compiler/targets/cuda/stream_loads.hpp"
 #include "compiler/targets/spirv/legalise/avoid_64_bit_faults.hpp"
 #include "compiler/targets/spirv/legalise/emulate_reals.hpp"
@@ -177,7 +179,7 @@ std::map<llvm::StringRef, Pass> all_passes() {
       resolve_pointers, return_on_abandon, settle_signs, split_long_blocks, keep_maths_out_of_line,
       allow_dependent_launch, stream_loads, stream_stores, strip_host_code, reveal_pointers,
       translate_neon, translate_x86, unroll_short_loops, make_reducible, lower_visits, reorder_sums,
-      share_addresses>();
+      share_addresses, stage_rows>();
   passes["link_units"] = [](Bench& b) { link_units(b.module(), b.context.analysis); };
   passes["check_legality"] = [](Bench& b) {
     if (const auto problems = check_legality(b.function()); !problems.empty())
@@ -225,6 +227,7 @@ std::map<llvm::StringRef, Pass> all_passes() {
   passes["bind_arguments"] = [](Bench& b) {
     bind_arguments(b.body(), b.context.compilation, b.target().global_address_space());
   };
+  passes["aggregate_atomics"] = [](Bench& b) { aggregate_atomics(b.kernel()); };
   passes["build_entry"] = [](Bench& b) {
     contract::Binary unused;
     b.target().build_entry(b.kernel(), b.optimiser, unused);

@@ -12,6 +12,7 @@ namespace {
 
 using contract::AxisOrder;
 using contract::CompileRequest;
+using testing::AllOf;
 using testing::ContainsRegex;
 using testing::ElementsAre;
 using testing::HasSubstr;
@@ -82,6 +83,17 @@ TEST(Tallies, ArePrivateOnlyWhereNoIndexCouldTell) {
   }
 }
 
+TEST(Tallies, LanesJoinTheirUpdatesOnlyWhereNoIndexCouldTell) {
+  const Array<double> bins;
+  const Array<int> x;
+  CompileRequest request =
+      request_for<Index>([=](Index i) { atomic_add(bins[x[i]], 0.5); }, cuda());
+  request.specialisation.tuning.tallies = contract::Tuning::Tallies::in_lanes;
+  EXPECT_THAT(compile(request).code, HasSubstr("match.any.sync"));
+  request.specialisation.pointers[0].alias_class = request.specialisation.pointers[1].alias_class;
+  EXPECT_FALSE(has(request, contract::aggregated_atomics));
+}
+
 TEST(InnerLoops, LanesShareARowOfRealsOnlyIfAsked) {
   const Array<float, 2> a;
   const Array<float> y;
@@ -99,6 +111,33 @@ TEST(InnerLoops, LanesShareARowOfRealsOnlyIfAsked) {
   EXPECT_EQ(compile(request).sharers, 32U);
 }
 
+TEST(InnerLoops, RowsAreStagedOnlyIfEveryByteIsReadAndNoneIsWritten) {
+  const Array<float, 2> a;
+  const Array<float> y;
+  const auto staged = [](const auto& body) {
+    CompileRequest request = request_for<Index>(body, cuda());
+    request.target.features = contract::features_of("sm_80");
+    request.specialisation.tuning.blocking = 2;
+    return request;
+  };
+  const auto summing = [=]<int Step>(std::integral_constant<int, Step>) {
+    return [=](Index i) {
+      float sum = 0;
+      for (Index k = 0; k < a.shape(1) / Step; ++k) sum += a(i, Step * k);
+      y[i] = sum;
+    };
+  };
+  CompileRequest request = staged(summing(std::integral_constant<int, 1>{}));
+  EXPECT_TRUE(has(request, contract::staged_rows));
+  EXPECT_THAT(compile(request).code, HasSubstr("cp.async.cg.shared.global"));
+  EXPECT_FALSE(has(staged(summing(std::integral_constant<int, 2>{})), contract::staged_rows));
+  CompileRequest older = request;
+  older.target.features = contract::features_of("sm_75");
+  EXPECT_FALSE(has(older, contract::staged_rows));
+  request.specialisation.pointers[0].alias_class = request.specialisation.pointers[1].alias_class;
+  EXPECT_FALSE(has(request, contract::staged_rows));
+}
+
 TEST(Fragments, BecomeMatrixInstructionsWhereThereAreAny) {
   const Array<float> out;
   const auto square = [=](Item<1> item) {
@@ -112,13 +151,30 @@ TEST(Fragments, BecomeMatrixInstructionsWhereThereAreAny) {
   };
   CompileRequest request = request_for<Item<1>>(square, cuda());
   request.specialisation.group_size = {32, 1, 1};
-  request.target.features = contract::matrices_of("sm_90");
+  request.target.features = contract::features_of("sm_90");
   const std::string code = compile(request).code;
   EXPECT_THAT(code, HasSubstr("mma.sync.aligned.m16n8k16"));
   EXPECT_THAT(code, HasSubstr("ldmatrix.sync.aligned.m8n8.x4.trans"));
   EXPECT_THAT(code, Not(ContainsRegex(R"(\.local|shfl)")));
-  request.target.features = contract::matrices_of("sm_75");
+  request.target.features = contract::features_of("sm_75");
   EXPECT_THAT(compile(request).code, Not(HasSubstr("mma")));
+
+  request.target = {"vulkan", "spirv", 32, 256, contract::small_integers | contract::local_views};
+  EXPECT_THAT(compile(request).code, Not(HasSubstr("SPV_KHR_cooperative_matrix")));
+  request.target.features |= contract::cooperative_matrices;
+  EXPECT_THAT(compile(request).code, HasSubstr("SPV_KHR_cooperative_matrix"));
+  EXPECT_TRUE(compile(request).needs_full_subgroups);
+}
+
+TEST(Panels, AreMultipliedOnlyWhereTheDeviceHasThat) {
+  CompileRequest request = request_for<Item<3>>(PanelProduct<Half, float>{}, cuda());
+  request.specialisation.group_size = {256, 1, 1};
+  request.target.architecture = "sm_90";
+  request.target.features = contract::features_of("sm_90");
+  EXPECT_THAT(compile(request).code, AllOf(HasSubstr("mma.sync"), Not(HasSubstr("sm_90a"))));
+  request.target.features |= contract::panel_products;
+  EXPECT_THAT(compile(request).code, AllOf(HasSubstr(".target sm_90a"),
+                                           HasSubstr("wgmma.mma_async"), HasSubstr("cp.async.cg")));
 }
 
 } // namespace

@@ -52,6 +52,48 @@ TEST(LoopOrder, AnInterchangedLoopMayNeedSeveralGrids) {
             0);
 }
 
+TEST(LoopOrder, AnyOfFiveDimensionsMayBeTheContiguousOne) {
+  with_every_variant("permuted dimensions", [] {
+    const Box<5> box{{-2, 0, 3, 0, 1}, {9, 1, 12, 7, 9}};
+    const Shape<5> shape = box.shape();
+    // With `first` contiguous, and the others in turn after it.
+    for (const int first : {0, 2, 3}) {
+      std::array<Index, 5> strides{};
+      for (Index stride = 1, turn = 0; turn < 5; stride *= shape[(first + turn++) % 5])
+        strides.at((first + turn) % 5) = stride;
+      const auto from = counting<int>(shape.count());
+      const Array<int> to(shape.count());
+      const auto places = [=](const Shape<5>& at) {
+        std::pair<Index, Index> both;
+        for (int dim = 0; dim < 5; ++dim) {
+          both.first += (at[dim] - box.begin[dim]) * strides[dim];
+          both.second = both.second * shape[dim] + at[dim] - box.begin[dim];
+        }
+        return both;
+      };
+      weft::for_each(box, [=](auto... at) {
+        const auto [permuted, plain] = places({at...});
+        to[permuted] += from[plain] + 1;
+      });
+      std::vector<int> wanted(shape.count());
+      for (Index number = 0; number < shape.count(); ++number)
+        wanted[places(weft::detail::position_at<5>(box.begin, shape, number)).first] =
+            static_cast<int>(number) + 1;
+      EXPECT_TRUE(holds(to, wanted)) << first;
+    }
+  });
+}
+
+TEST(LoopOrder, FourIndicesOfIntFollowAColumnMajorView) {
+  with_every_variant("permuted dimensions", [] {
+    const auto a = Array<int, 4>({3, 5, 7, 45}).transposed();
+    weft::for_each(a.shape(), [=](int i, int j, int k, int l) {
+      a(i, j, k, l) += ((i * 7 + j) * 5 + k) * 3 + l;
+    });
+    EXPECT_TRUE(holds(a, std::identity{}));
+  });
+}
+
 TEST(LoopOrder, ATransposeIsTiledUpToItsEdges) {
   with_every_variant(unless_in_loops("tiling"), [] {
     for (const Index rows : {is_real_gpu() ? 1204 : 140, 131}) {
@@ -94,6 +136,33 @@ TEST(Tallies, RealAndWholeCellsGetEveryUpdateWhereverTheyLie) {
   });
 }
 
+TEST(Tallies, BusyCellsOfALargeArrayShareATableAndGetEveryUpdate) {
+  with_every_variant(unless_in_loops("aggregated atomics"), [] {
+    constexpr Index cells = 1'200'000;
+    const Index count =
+        weft::default_device().info().kind == weft::DeviceKind::software ? samples : 270'001;
+    // Most go to a few cells, several lanes at once, and the others are too many for any table.
+    const auto cell = [](Index i) {
+      return static_cast<Index>(scramble(i % 4 == 0 ? i : i % (1 + i / 64 % 50)) % cells);
+    };
+    const Array<float> weights(cells, 0.25F);
+    const Array<std::uint64_t> bits(cells);
+    const auto backwards = bits.slice(Range{cells - 1, -1, -1});
+    weft::for_each(count, [=](Index i) {
+      weft::atomic_add(weights[cell(i)], static_cast<float>(i % 5));
+      if (i % 7 != 0) weft::atomic_xor(backwards[cell(i)], scramble(i));
+    });
+    std::vector<float> sums(cells, 0.25F);
+    std::vector<std::uint64_t> mixed(cells);
+    for (Index i = 0; i < count; ++i) {
+      sums[cell(i)] += static_cast<float>(i % 5);
+      if (i % 7 != 0) mixed[cells - 1 - cell(i)] ^= scramble(i);
+    }
+    EXPECT_TRUE(weights.to_host() == sums);
+    EXPECT_TRUE(bits.to_host() == mixed);
+  });
+}
+
 TEST(Tallies, CellsThatAreNotUpdatedKeepTheirBits) {
   const Array<float> zeros(40, -0.0F), greatest(40, NAN);
   // What lies between the cells of these is other arrays'.
@@ -110,14 +179,16 @@ TEST(Tallies, CellsThatAreNotUpdatedKeepTheirBits) {
 }
 
 TEST(Tallies, OneThatIsReadThroughAnotherViewStaysInMemory) {
-  const Array<int> count(1);
-  const Array<int> seen(samples);
-  weft::for_each(samples, [=, same = count](Index i) {
-    weft::atomic_add(count[0], 1);
-    seen[i] = weft::atomic_load(same[0]);
+  with_every_variant("", [] {
+    const Array<int> count(1);
+    const Array<int> seen(samples);
+    weft::for_each(samples, [=, same = count](Index i) {
+      weft::atomic_add(count[0], 1);
+      seen[i] = weft::atomic_load(same[0]);
+    });
+    EXPECT_GE(weft::minimum(seen).get(), 1);
+    EXPECT_EQ(count.get(0), samples);
   });
-  EXPECT_GE(weft::minimum(seen).get(), 1);
-  EXPECT_EQ(count.get(0), samples);
 }
 
 TEST(Tallies, OneThatAFenceOrdersStaysInMemory) {
@@ -179,6 +250,36 @@ TEST(InnerLoops, ARowKeepsItsOrderAfterTheSameKernelWasAllowedNotTo) {
       float total = 0;
       for (Index k = 0; k < 300; ++k) total += awkward(i * 300 + k);
       return total;
+    }));
+  });
+}
+
+TEST(InnerLoops, StagedRowsKeepTheirOrderWhateverTheirLengthsAndStarts) {
+  const weft::DeviceInfo& info = weft::default_device().info();
+  with_every_variant(info.backend == "cuda" && info.has_matrix_instructions ? "staged" : "", [] {
+    constexpr Index rows = 200, width = 708;
+    const auto a = weft::to_device(tabulate<float>(rows * width, awkward));
+    const auto b = weft::to_device(tabulate<double>(rows * width, awkward));
+    // Of the warps, one has ragged rows, one has a row that is not aligned, and the last is not
+    // full.
+    const auto length = [](Index i) {
+      return std::array<Index, 7>{700, 64, 130, i * 3, 320, 5, 700}[i / 32];
+    };
+    const auto start = [](Index i) { return i * width + (i == 140 ? 1 : 0); };
+    const auto bounds = weft::to_device(
+        tabulate<Range>(rows, [&](Index i) { return Range{start(i), start(i) + length(i)}; }));
+    const Array<float> sums(rows);
+    const auto fold = [](Range row, const auto& one, const auto& other) {
+      float total = 0;
+      for (Index k = row.begin; k < row.end; ++k) total += std::min(one(k), one(k - row.begin));
+      for (Index k = row.begin; k < row.end; ++k)
+        total += std::max(one(k), static_cast<float>(other(k) - 1));
+      return total;
+    };
+    weft::for_each(rows, [=](Index i) { sums[i] = fold(bounds[i], a, b); });
+    EXPECT_TRUE(holds(sums, [&](Index i) {
+      return fold({start(i), start(i) + length(i)}, awkward,
+                  [](Index k) { return double{awkward(k)}; });
     }));
   });
 }

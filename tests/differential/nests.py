@@ -37,6 +37,17 @@ class Nest(Kernel):
 
 
 class Stencil(Nest):
+    def on_device(self, body: str) -> str:
+        """Some get a fourth dimension, along which only one index does anything."""
+        if self.rank != 3 or not self.chance(0.3):
+            return super().on_device(body)
+        place, indices = self.pick(range(4)), [f"at{dim}" for dim in range(4)]
+        parameters = ", ".join(f"Index {index}" for index in indices)
+        extra = indices.pop(place)
+        call = f"if ({extra} == 0) body({', '.join(indices)});"
+        wrapped = f"[body = {body}]({parameters}) {{ {call} }}"
+        return f"weft::for_each(stream, domain.widened({place}), {wrapped}, {self.options()});"
+
     def neighbour(self, array: str, along: int) -> str:
         shifts = [self.pick([0, 0, 0, 1, -1]) for _ in self.indices]
         shifts[0] = along
@@ -84,8 +95,11 @@ class InnerLoops(Nest):
         where, count = f"i * {most} % {room}", most
         if self.chance(0.3):
             where, count = f"pick(i * 2654435761, {room})", f"pick(i * 40503 + k4, {most} + 1)"
+        if self.chance(0.5):  # Only aligned rows are staged.
+            where = f"({where}) / 16 * 16"
+        length = f"17 + k1 % 150 * {self.pick([1, 3])}"
         before = [
-            clause(f"const Index {most} = least<Index>(17 + k1 % 150, g0.shape(0) / 2);"),
+            clause(f"const Index {most} = least<Index>({length}, g0.shape(0) / 2);"),
             clause(f"const Index {start} = {where};"),
         ]
         reads = [Typed(f"g0({start} + n)", self.types[0]), Typed("g1(n)", self.types[1])]

@@ -72,10 +72,10 @@ void unroll(const Kernel& kernel, const Tile& tile) {
     run<unroll_inner_loops>(*kernel.body, 8);
 }
 
-void mark_own_rows(const AccessPatterns& patterns) {
+void mark_rows(const AccessPatterns& patterns) {
   for (const AccessPattern& pattern : patterns)
-    if (pattern.walks_row())
-      pattern.instruction->setMetadata(own_row_mark,
+    if (pattern.walks_row() || pattern.is_shared(0))
+      pattern.instruction->setMetadata(pattern.walks_row() ? own_row_mark : common_row_mark,
                                        llvm::MDNode::get(pattern.instruction->getContext(), {}));
 }
 
@@ -96,7 +96,7 @@ llvm::Function& GpuTarget::build_loop(Kernel kernel, Optimiser& optimiser,
                                      : tile_for(kernel, patterns, optimiser);
   adopt(tile, kernel, binary);
   remark_on_obstacles(kernel, patterns, true, binary);
-  if ((tile.report.remarks & contract::whole_lines) != 0) mark_own_rows(patterns);
+  if ((tile.report.remarks & contract::whole_lines) != 0) mark_rows(patterns);
 
   if (!tallies.empty()) return build_with_tallies(kernel, tallies, optimiser, binary);
   if (shares) return build_with_shared_rows(kernel, optimiser, binary);
@@ -138,6 +138,7 @@ void GpuTarget::adopt(const Tile& tile, const Kernel& kernel, contract::Binary& 
 llvm::Function& GpuTarget::build_with_tallies(const Kernel& kernel, const PrivateTallies& tallies,
                                               Optimiser& optimiser, contract::Binary& binary) {
   binary.most_groups = tally_groups;
+  binary.loop.remarks |= tallies.remarks();
   unroll(kernel, tally_tile);
   llvm::Instruction* unrolled_turns = nullptr;
   llvm::Function& entry =

@@ -20,6 +20,8 @@ enum AddressSpace : unsigned {
 
 /// Metadata on a load by which a thread reads its own row by whole lines.
 inline constexpr llvm::StringLiteral own_row_mark = "weft.own_row";
+/// And on one beside it whose address neighbouring threads have in common.
+inline constexpr llvm::StringLiteral common_row_mark = "weft.common_row";
 
 class GpuTarget : public Target {
 public:

@@ -79,12 +79,21 @@ void add_transformations(const LoopFacts& loop, std::vector<Tuning>& tunings) {
 std::vector<Tuning> tunings_for(const DeviceInfo& device, const LoopFacts& loop) {
   std::vector<Tuning> tunings = shares_for(device, loop);
   add_transformations(loop, tunings);
-  if ((loop.report.remarks & contract::private_tallies) != 0) {
+  const auto aggregate = [&](std::uint8_t table_bits) {
+    tunings.push_back({.tallies = Tuning::Tallies::hashed, .tally_bits = table_bits});
+    if (loop.report.may_aggregate_in_lanes != 0)
+      tunings.push_back({.tallies = Tuning::Tallies::in_lanes});
+  };
+  if (loop.launched.tallies == Tuning::Tallies::large) {
+    tunings.front() = loop.launched;
+    aggregate(loop.launched.tally_bits);
+  } else if ((loop.report.remarks & contract::private_tallies) != 0) {
     for (Tuning& tuning : tunings) tuning.tally_bits = loop.launched.tally_bits;
     tunings.emplace_back();
   } else if (adapting() == Adapting::each &&
              std::ranges::any_of(loop.plan.uses, &contract::PointerUse::tally_cell_bytes)) {
     tunings.push_back({.tally_bits = least_tally_bits});
+    aggregate(least_tally_bits);
   }
   return tunings;
 }

@@ -29,12 +29,15 @@ bool holds_of(const Specialisation& claims, const Specialisation& facts) {
   };
   // Private tallies are right for any launch, but one that did not ask may lose much by them.
   return (facts.narrow || !claims.narrow) &&
-         (claims.tuning.tally_bits == 0 || facts.tuning.tally_bits != 0) &&
+         (!claims.tuning.has_private_tallies() || facts.tuning.has_private_tallies()) &&
          std::ranges::equal(claims.pointers, facts.pointers, holds);
 }
 
 bool is_nearly(const Specialisation& a, const Specialisation& b) {
-  return a.narrow == b.narrow && a.tuning.tally_bits == b.tuning.tally_bits &&
+  const auto copy_bits = [](const contract::Tuning& tuning) {
+    return tuning.has_private_tallies() ? tuning.tally_bits : 0;
+  };
+  return a.narrow == b.narrow && copy_bits(a.tuning) == copy_bits(b.tuning) &&
          std::ranges::equal(a.pointers, b.pointers, [](const auto& one, const auto& other) {
            return one.alias_class == other.alias_class && one.unit_strides == other.unit_strides &&
                   one.in_device_memory == other.in_device_memory;

@@ -12,13 +12,14 @@ namespace {
 constexpr std::size_t most_on_cpu = 4 << 20;
 constexpr std::size_t most_on_gpu = 32 << 10;
 constexpr Index least_indices = 1 << 14;
+constexpr Index least_indices_for_hashing = 1 << 18;
 constexpr Index least_indices_per_cell = 16;
 
 } // namespace
 
-std::uint8_t tally_bits_for(const DeviceInfo& device, const contract::Plan& plan,
-                            std::span<const Reach> reaches, Index indices) {
-  if (device.kind == DeviceKind::software || indices < least_indices) return 0;
+void choose_tallies(const DeviceInfo& device, const contract::Plan& plan,
+                    std::span<const Reach> reaches, Index indices, contract::Tuning& tuning) {
+  if (device.kind == DeviceKind::software || indices < least_indices) return;
   std::size_t tallies = 0;
   std::size_t largest = 0;
   std::size_t least_cell = 8;
@@ -30,21 +31,29 @@ std::uint8_t tally_bits_for(const DeviceInfo& device, const contract::Plan& plan
     if (cell == 0) continue;
     // The host may be watching it.
     if (reaches[use].allocation != nullptr && reaches[use].allocation->memory == Memory::pinned)
-      return 0;
+      return;
     ++tallies;
     least_cell = std::min(least_cell, cell);
     if (const std::size_t bytes = reaches[use].range.size(); bytes <= room)
       largest = std::max(largest, bytes);
   }
-  if (largest == 0) return 0;
-  int bits = std::max<int>(static_cast<int>(std::bit_width(largest - 1)), least_tally_bits);
+  if (tallies == 0) return;
+  int bits = std::max<int>(static_cast<int>(std::bit_width(std::max<std::size_t>(largest, 1) - 1)),
+                           least_tally_bits);
   // Few classes of size make few variants.
   if (bits % 2 != 0 && tallies << (bits + 1) <= room) ++bits;
   const auto cells = static_cast<Index>((tallies << bits) / least_cell);
   const Index copies = device.kind == DeviceKind::cpu ? device.compute_units : 1;
-  return tallies << bits <= room && indices >= cells * std::max(least_indices_per_cell, 2 * copies)
-             ? bits
-             : 0;
+  if (largest != 0 && tallies << bits <= room &&
+      indices >= cells * std::max(least_indices_per_cell, 2 * copies)) {
+    tuning.tally_bits = static_cast<std::uint8_t>(bits);
+    return;
+  }
+  // A table's tags take as much room as its cells.
+  const std::size_t table_bytes = std::bit_floor(std::min(most_on_gpu, room) / 2 / tallies);
+  if (indices < least_indices_for_hashing || table_bytes < 1U << least_tally_bits) return;
+  tuning.tallies = contract::Tuning::Tallies::large;
+  tuning.tally_bits = static_cast<std::uint8_t>(std::countr_zero(table_bytes));
 }
 
 } // namespace weft::detail

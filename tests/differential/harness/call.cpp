@@ -87,6 +87,15 @@ template <int N> weft::Box<N> Domain::box() const {
   return box;
 }
 
+weft::Box<4> Domain::widened(int place) const {
+  weft::Box<4> box;
+  for (int dim = 0, own = 0; dim < 4; ++dim) {
+    box.begin[dim] = dim == place ? -1 : begin[own];
+    box.end[dim] = dim == place ? 1 : end[own++];
+  }
+  return box;
+}
+
 template <int N> weft::Grid<N> Domain::grid() const {
   weft::Grid<N> grid{{}, {}, sizeof(u64) * most_items};
   for (int dim = 0; dim < N; ++dim) {

@@ -19,6 +19,8 @@ struct Domain {
   weft::ForEachOptions options{};
 
   template <int N> weft::Box<N> box() const;
+  /// With one more dimension at `place`, which has the indices -1 and 0.
+  weft::Box<4> widened(int place) const;
   template <int N> weft::Grid<N> grid() const;
 };
 

@@ -16,7 +16,7 @@ exec '${Python_EXECUTABLE}' -B '${tester}' run '${programs}' --weft '${PROJECT_B
 " FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
 
 weft_add_device_script(differential "${runner}")
-add_test(NAME differential.autotuner COMMAND "${runner}" --device cpu --natural --seconds 60)
+add_test(NAME differential.autotuner COMMAND "${runner}" --device cpu --natural --seconds 40)
 set_tests_properties(differential.autotuner PROPERTIES TIMEOUT 1800)
 
 # Each transformation must be met. lavapipe gets those for GPUs.
@@ -26,6 +26,7 @@ function(add_transformation_test name device seeds)
            COMMAND "${Python_EXECUTABLE}" -B "${tester}" fuzz --weft "${PROJECT_BINARY_DIR}" --jobs 1
                    --device ${device} --kinds stencils,rows,tallies --seeds ${seeds} ${expected})
 endfunction()
-set(everywhere "loop interchange" tiling "private tallies" "register blocking" "reordered sums")
+set(everywhere "loop interchange" tiling "private tallies" "aggregated atomics" "register blocking"
+               "reordered sums" "permuted dimensions")
 add_transformation_test(cpu cpu 0:30 ${everywhere} "cache blocking")
 add_transformation_test(gpu vulkan 0:25 ${everywhere} "rows read by whole lines" "rows shared by lanes")

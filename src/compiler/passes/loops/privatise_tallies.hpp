@@ -3,8 +3,16 @@
 #include "compiler/kernel.hpp"
 
 #include <functional>
+#include <map>
 
 namespace weft::detail::compiler {
+
+/// By use.
+using TallyUpdates = std::map<std::size_t, std::vector<llvm::AtomicRMWInst*>>;
+
+/// Those of the tallies (see `find_tallies`) that overlap no other pointer. No index can tell if
+/// they are late.
+TallyUpdates updates_of_lone_tallies(const Kernel& kernel);
 
 /// Where the private copies of tallies lie, and who shares them.
 struct TallyHome {
@@ -22,7 +30,8 @@ struct TallyHome {
 class PrivateTallies {
 public:
   bool empty() const { return tallies_.empty(); }
-  std::uint64_t bytes() const { return tallies_.size() * block_bytes(); }
+  std::uint64_t bytes() const { return tallies_.size() * block_bytes() * (is_hashed_ ? 2 : 1); }
+  std::uint16_t remarks() const;
   std::uint64_t cells() const;
 
   // In these, `threads` is how many share the copies, as an `i32`. The builder stands before an
@@ -48,18 +57,29 @@ private:
                        llvm::Value* copy) const;
   llvm::Value* array_of(llvm::IRBuilder<>& builder, const Tally& tally,
                         llvm::Value* arguments) const;
+  /// Where a table notes which cell of the array `slot` stands for: its number plus 1, or 0.
+  llvm::Value* tag_at(llvm::IRBuilder<>& builder, std::size_t tally, llvm::Value* slot) const;
+  llvm::Value* find_slot(llvm::IRBuilder<>& builder, std::size_t tally, llvm::Value* number,
+                         llvm::Value* arguments, llvm::BasicBlock& if_taken) const;
+  void flush_cell(llvm::IRBuilder<>& builder, std::size_t number, llvm::Value* cell,
+                  llvm::Value* arguments) const;
   void redirect(llvm::AtomicRMWInst& update, std::size_t tally, llvm::Value* arguments) const;
 
   TallyHome home_;
   std::vector<Tally> tallies_;
   std::uint32_t span_ = 0; ///< The bytes of an array that a copy stands for.
   std::uint32_t copies_ = 1;
+  bool is_hashed_ = false;
 };
 
 /// Reduction privatisation. An update of the first `Tuning::tally_bits` of a tally's addresses goes
 /// to a private copy instead. Any other still goes to the array, so the code suits every size.
 ///
-/// It is legal for a tally (see `find_tallies`) that overlaps no other pointer. The caller must
+/// With `Tallies::hashed`, the copy is a direct-mapped cache of any cells, which aggregates the
+/// updates of a large array's busy ones. A thread that has it to itself evicts a slot's last cell.
+/// In a group, the first cell keeps the slot, and the others are updated in the array.
+///
+/// It is legal for `updates_of_lone_tallies`. The caller must
 /// `clear` the copies before the body runs, and `flush` them after it.
 PrivateTallies privatise_tallies(const Kernel& kernel, TallyHome home);
 

@@ -141,7 +141,7 @@ private:
                                           builder.getInt64(offset));
     };
     const PrivateTallies tallies = run<privatise_tallies>(kernel, TallyHome{.block = in_workspace});
-    if (!tallies.empty()) binary.loop.remarks |= contract::private_tallies;
+    binary.loop.remarks |= tallies.remarks();
     run<return_on_abandon>(*kernel.body);
     // Such a body has chosen its vector loops, and it is enough to simplify it once, in the entry.
     Blocks blocks;

@@ -4,6 +4,7 @@
 #include "compiler/passes/lower/make_reducible.hpp"
 #include "compiler/passes/optimise/hoist_loads.hpp"
 #include "compiler/refusal.hpp"
+#include "compiler/targets/cuda/aggregate_atomics.hpp"
 #include "compiler/targets/cuda/allow_dependent_launch.hpp"
 #include "compiler/targets/cuda/avoid_assembler_faults.hpp"
 #include "compiler/targets/cuda/keep_reducible.hpp"
@@ -12,6 +13,7 @@
 #include "compiler/targets/cuda/outline_regions.hpp"
 #include "compiler/targets/cuda/pipeline_loads.hpp"
 #include "compiler/targets/cuda/prefetch_rows.hpp"
+#include "compiler/targets/cuda/stage_rows.hpp"
 #include "compiler/targets/cuda/stream_loads.hpp"
 #include "compiler/targets/cuda/threads.hpp"
 #include "compiler/targets/gpu_target.hpp"
@@ -46,14 +48,21 @@ public:
     is_dependent_launch_ = binary.dependent_launch =
         kernel.request->specialisation.dependent_launch &&
         kernel.request->target.has(contract::dependent_launches);
+    binary.loop.may_aggregate_in_lanes = 1;
+    if (kernel.request->specialisation.tuning.tallies == contract::Tuning::Tallies::in_lanes &&
+        run<aggregate_atomics>(kernel))
+      binary.loop.remarks |= contract::aggregated_atomics;
     llvm::Function& entry = GpuTarget::build_entry(kernel, optimiser, binary);
     reads_whole_lines_ = (binary.loop.remarks & contract::whole_lines) != 0;
+    may_stage_rows_ = reads_whole_lines_ && binary.group_threads == warp_size &&
+                      kernel.request->target.has(contract::asynchronous_copies);
     return entry;
   }
 
   void optimise(llvm::Function& entry, Optimiser& optimiser) override {
     GpuTarget::optimise(entry, optimiser);
     if (!optimiser.is_plain()) {
+      has_staged_rows_ = may_stage_rows_ && run<stage_rows>(entry, optimiser);
       if (reads_whole_lines_) run<prefetch_rows>(entry, optimiser);
       run<hoist_loads>(entry);
       run<pipeline_loads>(entry);
@@ -65,7 +74,8 @@ public:
     run<outline_regions>(entry);
   }
 
-  std::string emit(llvm::Module& module, contract::Binary& /*binary*/) override {
+  std::string emit(llvm::Module& module, contract::Binary& binary) override {
+    if (has_staged_rows_) binary.loop.remarks |= contract::staged_rows;
     return aim_at_panels(avoid_assembler_faults(
         generate_code(machine(), module, llvm::CodeGenFileType::AssemblyFile)));
   }
@@ -105,6 +115,8 @@ private:
   CudaThreads threads_;
   bool is_dependent_launch_ = false;
   bool reads_whole_lines_ = false;
+  bool may_stage_rows_ = false;
+  bool has_staged_rows_ = false;
 };
 
 } // namespace
