@@ -118,11 +118,22 @@ TEST(GpuCode, LoadsStartBeforeASquareRootButNotBeforeAStore) {
   const Array<float> x, y;
   const auto roots = [=](Index i) {
     const float root = std::sqrt(x[9 * i]);
-    y[9 * i] = root + x[9 * i + 5];
+    y[9 * i] = root + x[9 * i + 50];
     x[9 * i] = y[7 * i];
   };
   const std::string code = compile(request_for<Index>(roots, cuda())).code;
   EXPECT_THAT(code, ContainsRegex(R"(ld\.global.*ld\.global.*sqrt.*st\.global.*ld\.global)"));
+}
+
+TEST(GpuCode, ALoadBesideAnEarlierOneStaysBehindASquareRoot) {
+  const Array<float> x, y;
+  const auto roots = [=](Index i) {
+    const float root = std::sqrt(x[9 * i]);
+    y[9 * i] = root + x[9 * i + 5];
+  };
+  const std::string code = compile(request_for<Index>(roots, cuda())).code;
+  EXPECT_THAT(code, ContainsRegex(R"(ld\.global.*sqrt.*ld\.global)"));
+  EXPECT_THAT(code, Not(ContainsRegex(R"(ld\.global.*ld\.global.*sqrt)")));
 }
 
 TEST(GpuCode, AKernelThatStartsEarlyWaitsBeforeItTouchesMemory) {

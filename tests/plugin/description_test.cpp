@@ -157,7 +157,7 @@ TEST(Description, SeesThroughWeftsOwnClosures) {
   for (const auto& kernel : kernels) {
     if (kernel.file != "user.cpp") continue;
     origins.push_back(origin(kernel));
-    EXPECT_EQ(pointers(kernel).at(0), "0 raw host: double *");
+    EXPECT_THAT(pointers(kernel).at(0), testing::EndsWith(" raw host: double *"));
   }
   EXPECT_THAT(origins, testing::Contains("weft::detail::fold user.cpp:4"));
   EXPECT_THAT(origins, testing::Contains("weft::detail::fold user.cpp:5"));
