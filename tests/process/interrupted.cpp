@@ -14,6 +14,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <latch>
 #include <map>
 #include <thread>
 
@@ -130,10 +131,13 @@ public:
     // NOLINTNEXTLINE(bugprone-signal-handler): programs do this.
     std::signal(SIGUSR1, [](int) { std::exit(0); });
     print_if_all(start_needed_work(), 7);
-    std::thread([this, main = pthread_self()] {
+    std::latch detached(1); // An exit before that would leak the thread.
+    std::thread([this, &detached, main = pthread_self()] {
+      detached.wait();
       std::this_thread::sleep_for(std::chrono::milliseconds(1) + delay_ / 8);
       pthread_kill(main, SIGUSR1);
     }).detach();
+    detached.count_down();
     weft::synchronize();
     for (;;) ::pause();
   }
