@@ -150,7 +150,9 @@ TEST(Reports, BuffersAreReusedThoughNobodyWaitsAndNoFailureIsLost) {
   const LazyDevice lazy;
   const Stream stream(lazy.device);
   const Array<int> x(1, lazy.device);
-  for (int round = 0; round < 30000; ++round) set_unless(stream, x, round % 10000 == 5);
+  set_unless(stream, x, false);
+  stream.synchronize(); // Launches that wait for the compiler take no buffer yet.
+  for (int round = 1; round < 30000; ++round) set_unless(stream, x, round % 10000 == 5);
   EXPECT_EQ(lazy.counts.report_buffers, 2);
   EXPECT_THROW(x.get(0), KernelError);
   EXPECT_EQ(x.get(0), 29997);
