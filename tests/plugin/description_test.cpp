@@ -154,11 +154,15 @@ TEST(Description, SeesThroughWeftsOwnClosures) {
       transform_reduce(1, 0.0, std::plus<>{}, [host](Index) { return *host; });
     } })");
   Lines origins;
+  Lines captures;
   for (const auto& kernel : kernels) {
     if (kernel.file != "user.cpp") continue;
     origins.push_back(origin(kernel));
-    EXPECT_THAT(pointers(kernel).at(0), testing::EndsWith(" raw host: double *"));
+    captures.push_back(pointers(kernel).at(0));
   }
+  // The probe of the box's dimensions has its direction in front of the body.
+  EXPECT_EQ(std::erase(captures, "32 raw host: double *"), 1U);
+  EXPECT_THAT(captures, testing::Each("0 raw host: double *"));
   EXPECT_THAT(origins, testing::Contains("weft::detail::fold user.cpp:4"));
   EXPECT_THAT(origins, testing::Contains("weft::detail::fold user.cpp:5"));
 }
