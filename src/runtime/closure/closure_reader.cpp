@@ -138,6 +138,8 @@ void ClosureReader::examine(const Kernel& kernel, const KernelCall& call, Device
   specialisation_.pointers.resize(plan.uses.size());
   specialisation_.narrow = true;
   missing_ = nullptr;
+  has_only_views_ = !plan.untraced;
+  whole_allocations_.clear();
 
   for (std::size_t number = 0; number < plan.uses.size(); ++number) {
     const PointerUse& use = plan.uses[number];
@@ -153,14 +155,17 @@ void ClosureReader::examine(const Kernel& kernel, const KernelCall& call, Device
     if (is_view(pointer)) {
       Allocation* owner = owner_of(pointer, call.closure);
       // An empty view has no element to stay in.
-      if (owner != nullptr && (use.leaves_view || (use.always_followed && range.empty())))
+      if (owner != nullptr && (use.leaves_view || (use.always_followed && range.empty()))) {
         range = owner->range;
+        whole_allocations_.push_back(owner);
+      }
       if (owner != nullptr && &owner->device != &device) {
         if (use.followed) refuse_elsewhere(kernel, call, pointer, *owner, device);
       } else if (owner != nullptr && touched && !range.empty()) {
         accesses_.push_back({owner, range, use.written});
       }
     } else {
+      has_only_views_ = false;
       const auto found = add_allocations_at(device, address, touched, use.written);
       range = found.value_or(AddressRange{});
       if (pointer.in_union && !found) {

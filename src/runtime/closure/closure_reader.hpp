@@ -42,6 +42,10 @@ public:
   std::span<const Access> accesses() const { return accesses_; }
   /// One for each of `Plan::uses`.
   std::span<const Reach> reaches() const { return reaches_; }
+  /// Whether it followed views alone. What it found then depends only on the captures, and on the
+  /// ranges of `whole_allocations`.
+  bool has_only_views() const { return has_only_views_; }
+  std::span<const Allocation* const> whole_allocations() const { return whole_allocations_; }
   /// A null pointer that every item would follow, if there is one.
   const contract::PointerUse* missing() const { return missing_; }
   /// What the captures say. The caller adds what the launch's shape says.
@@ -53,6 +57,8 @@ private:
   void add_untraced(const contract::Plan& plan, const std::byte* closure, DeviceState& device);
 
   const contract::PointerUse* missing_ = nullptr;
+  bool has_only_views_ = true;
+  std::vector<const Allocation*> whole_allocations_;
   std::vector<Access> accesses_;
   std::vector<Reach> reaches_;
   std::vector<Allocation*> held_;

@@ -11,6 +11,7 @@ struct AddressRange {
   std::uintptr_t begin = 0;
   std::uintptr_t end = 0;
 
+  bool operator==(const AddressRange&) const = default;
   bool empty() const { return begin == end; }
   std::size_t size() const { return end - begin; }
   bool covers(const AddressRange& other) const { return begin <= other.begin && other.end <= end; }

@@ -103,10 +103,10 @@ bool DeviceState::may_hold_back(std::span<const Access> accesses) {
 }
 
 bool DeviceState::is_exposed(std::span<const Access> accesses) const {
-  return is_exposed_ ||
-         (driver_.has_native_queues() && std::ranges::any_of(accesses, [](const Access& access) {
-            return access.allocation->borrowed || access.allocation->memory != Memory::device;
-          }));
+  const auto is_visible = [](const Access& access) {
+    return access.allocation->borrowed || access.allocation->memory != Memory::device;
+  };
+  return is_exposed_ || (std::ranges::any_of(accesses, is_visible) && driver_.has_native_queues());
 }
 
 void DeviceState::release_print_buffers(std::size_t kept) {

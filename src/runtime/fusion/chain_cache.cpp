@@ -52,14 +52,17 @@ const ChainCache::Found& ChainCache::find(std::span<const Part> parts,
   Set& set = sets_.at((hash + dead.size()) * 0x9e37'79b9'7f4a'7c15 >> (64 - bits));
   for (const std::unique_ptr<Entry>& entry : set)
     if (entry != nullptr && entry->signature.size() == signature.size() &&
-        std::memcmp(entry->signature.data(), signature.data(), signature.size_bytes()) == 0)
+        std::memcmp(entry->signature.data(), signature.data(), signature.size_bytes()) == 0) {
+      ++entry->found.sightings;
       return entry->found;
+    }
 
   std::rotate(set.begin(), set.end() - 1, set.end());
   std::unique_ptr<Entry>& entry = set.front();
   if (entry == nullptr) entry = std::make_unique<Entry>();
   entry->signature.clear();
-  auto& [chain, fusion] = entry->found;
+  auto& [chain, fusion, sightings] = entry->found;
+  sightings = 1;
   chain = finder_.find(parts, dead);
   fusion = chain.length > 1 ? Fusion::of({chain, parts, device_}, scratch_) : nullptr;
   entry->signature.assign(signature.begin(), signature.end());

@@ -13,6 +13,7 @@ public:
   struct Found {
     Chain chain;
     Fusion* fusion = nullptr; ///< Null for a chain of one, or if there is no room.
+    unsigned sightings = 0;
   };
   /// As `ChainFinder::find`.
   const Found& find(std::span<const Part> parts, std::span<const Allocation* const> dead);

@@ -281,8 +281,12 @@ bool Fusion::is_given_up() {
   return is_given_up_;
 }
 
+bool Fusion::is_kept() const {
+  return is_kept_.load(std::memory_order_relaxed) || adapting() == Adapting::each;
+}
+
 Fusion::Turn Fusion::next_turn() {
-  if (is_kept_.load(std::memory_order_relaxed) || adapting() == Adapting::each) return {};
+  if (is_kept()) return {};
   const std::unique_lock lock(busy_, std::try_to_lock);
   if (!lock) return {};
   if (std::optional<Autotuner::Entry> entry = autotuner_.next())
@@ -314,7 +318,7 @@ void Fusion::log_use() {
   });
 }
 
-PreparedLaunch Fusion::prepare(const Occurrence& occurrence, bool may_refine, Scratch& scratch) {
+PreparedLaunch Fusion::prepare(const Occurrence& occurrence, Scratch& scratch) {
   Variant& base = *variant_.load(std::memory_order_acquire);
   const contract::Plan& plan = base.kernel.plan();
   const FusedRange range(occurrence);
@@ -336,20 +340,18 @@ PreparedLaunch Fusion::prepare(const Occurrence& occurrence, bool may_refine, Sc
   std::memcpy(scratch.arguments.data(), &range.header, sizeof range.header);
   gather(plan, closure, scratch.arguments.data());
 
-  PreparedLaunch launch{&base, name_, std::span(scratch.arguments).first(plan.argument_size),
-                        range.group};
-  if (!may_refine) return launch;
-  const Extents3 extents = range.extents();
-  const KernelCall call{nullptr, closure, name_};
-  if (Refinement* refinement =
-          adaptation_.refinement_for({*table_, facts_, base, call, range.header, range.group,
-                                      work_of(plan, extents[0] * extents[1] * extents[2])})) {
-    // To load code could wait for a thread that holds the loader's lock, and waits for this one.
-    Choice choice = refinement->choose({extents, true, false});
-    launch.variant = choice.variant;
-    launch.trial = std::move(choice.trial);
-  }
-  return launch;
+  return {&base, name_, std::span(scratch.arguments).first(plan.argument_size), range.group};
+}
+
+Refinement* Fusion::refinement_for(const PreparedLaunch& launch, const Scratch& scratch) {
+  Variant& base = *variant_.load(std::memory_order_acquire);
+  contract::LaunchHeader header;
+  std::memcpy(&header, launch.arguments.data(), sizeof header);
+  const Extents3 extents = extents_of(launch);
+  const KernelCall call{nullptr, scratch.closure.data(), name_};
+  return adaptation_.refinement_for(
+      {*table_, facts_, base, call, header, launch.group,
+       work_of(base.kernel.plan(), extents[0] * extents[1] * extents[2])});
 }
 
 } // namespace weft::detail

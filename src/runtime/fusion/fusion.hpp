@@ -56,9 +56,13 @@ public:
   };
   Turn next_turn();
 
-  /// For one that has code. The launch points into `scratch`. With `may_refine`, it may get better
-  /// code, like any hot kernel.
-  PreparedLaunch prepare(const Occurrence& occurrence, bool may_refine, Scratch& scratch);
+  /// Whether all its turns from now on are fused, and not timed.
+  bool is_kept() const;
+
+  /// For one that has code. The launch points into `scratch`.
+  PreparedLaunch prepare(const Occurrence& occurrence, Scratch& scratch);
+  /// What has better code for a launch that has just been prepared. Null until it is hot.
+  Refinement* refinement_for(const PreparedLaunch& launch, const Scratch& scratch);
 
   /// The parts, for messages.
   const std::string& title() const { return title_; }

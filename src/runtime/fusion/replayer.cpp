@@ -31,10 +31,7 @@ const PreparedLaunch* short_launch(const Command& command) {
   const auto* launch = std::get_if<PreparedLaunch>(&command);
   const Variant::Code* code = launch != nullptr ? launch->variant->code() : nullptr;
   if (code == nullptr || code->reports || launch->trial != nullptr) return nullptr;
-  contract::LaunchHeader header;
-  std::memcpy(&header, launch->arguments.data(), sizeof header);
-  return is_short(launch->variant->kernel.plan(), extents_of(header, launch->group)) ? launch
-                                                                                     : nullptr;
+  return is_short(launch->variant->kernel.plan(), extents_of(*launch)) ? launch : nullptr;
 }
 
 } // namespace

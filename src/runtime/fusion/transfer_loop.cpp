@@ -42,6 +42,7 @@ contract::Analysis analyse_transfer(std::size_t views, int rank, std::uint32_t e
                                   .footprint = footprint});
   }
   if (views == 1) end += element_size;
+  analysis.plan.gathers = {{.to = sizeof(contract::LaunchHeader), .size = end}};
   analysis.plan.axes = static_cast<std::uint8_t>(std::max(rank, 1));
   return analysis;
 }

@@ -14,6 +14,9 @@ namespace {
 /// One over the share of a device's memory that dead temporaries may keep from the pool.
 constexpr std::size_t dead_share = 256;
 
+/// To memoise a chain costs as much as to run it, and is wasted if a capture keeps changing.
+constexpr unsigned sightings_per_memo = 16;
+
 /// In nanoseconds. To wait longer for a follower would cost more than fusion gains.
 std::int64_t patience_for(const Fusible& fusible, const DeviceInfo& device) {
   constexpr std::int64_t least = 50'000;
@@ -21,6 +24,11 @@ std::int64_t patience_for(const Fusible& fusible, const DeviceInfo& device) {
   std::int64_t bytes = 0;
   for (const Reach& reach : fusible.reaches) bytes += static_cast<std::int64_t>(reach.range.size());
   return least + bytes / (bytes_per_nanosecond_and_unit * device.compute_units);
+}
+
+void refine(PreparedLaunch& fused, Refinement& refinement) {
+  // To load code could wait for a thread that holds the loader's lock, and waits for this one.
+  refinement.choose_for(fused, true, false);
 }
 
 } // namespace
@@ -34,6 +42,17 @@ Window::Window(StreamState& stream)
   if (stream.driver().has_changeable_graphs() && Observers::active().empty())
     replayer_.emplace(stream);
   is_idle_ = !replayer_;
+}
+
+/// If `send_launch` throws, the work from `first` to `last` fails.
+void Window::send_fused(Ticket first, Ticket last, const auto& send_launch) {
+  try {
+    send_launch();
+  } catch (...) {
+    if (replayer_) replayer_->release(Cause::demand);
+    fail({&stream_, first}, std::current_exception());
+    stream_.publish(last);
+  }
 }
 
 bool Window::take_slowly(const Work& work) {
@@ -58,19 +77,23 @@ bool Window::take_slowly(const Work& work) {
 
   const bool is_taken = may_hold && (gather(work) || (replayer_ && work.dependencies.empty() &&
                                                       replayer_->take(work.ticket, work.command)));
-  if (work.accesses && (!parts_.empty() || (replayer_ && replayer_->is_holding()))) {
+  if (work.accesses && (is_holding() || (replayer_ && replayer_->is_holding()))) {
     // Whoever waits, or exposes the device, looks at this afterwards.
     stream_.last_held = work.ticket;
     if (!stream_.is_submitted(stream_.last_awaited) || stream_.device().is_exposed() ||
         is_exiting() || !keep_deadlines())
       release(Cause::demand);
   }
-  is_idle_ = parts_.empty() && watched_ == nullptr && !replayer_;
+  is_idle_ = !is_holding() && watched_ == nullptr && !replayer_;
   return is_taken;
 }
 
 /// Returns whether the work has joined the window. If not, that is empty.
 bool Window::gather(const Work& work) {
+  if (!known_.path().empty()) {
+    if (follow_known(work)) return true;
+    leave_known(false);
+  }
   const Fusible* fusible = fusible_of(work.command);
   if (is_busy(work.command)) {
     if (!parts_.empty()) end_pause(false);
@@ -96,6 +119,10 @@ bool Window::gather(const Work& work) {
       log_obstacle(work.command, obstacle);
       return false;
     }
+    if (follow_known(work)) {
+      predictor_[context].succeed();
+      return true;
+    }
   }
   if (!append(work, context)) return false;
   const std::size_t gathered = parts_.size();
@@ -110,6 +137,72 @@ bool Window::gather(const Work& work) {
   due_ = work.accesses ? now_ + patience_for(*parts_.back().source, stream_.device().info())
                        : INT64_MAX;
   return true;
+}
+
+bool Window::follow_known(const Work& work) {
+  if (!work.accesses || !work.dependencies.empty() || work.note != nullptr ||
+      fusible_of(work.command) == nullptr || is_busy(work.command) ||
+      !known_.follow(work.ticket, work.command))
+    return false;
+  const std::span path = known_.path();
+  if (path.front().step->drops_arrays) {
+    try {
+      if (path.size() > 1) kept_.look_for_deaths(path[path.size() - 2].ticket);
+      kept_.add(*work.accesses, work.ticket);
+    } catch (const std::bad_alloc&) {
+      kept_.release_through(work.ticket);
+    }
+  }
+  // A temporary dies only after its last launch has returned.
+  if (const KnownChains::Step& last = *path.back().step;
+      !last.has_follower && last.fused && last.fused->dropped.empty())
+    leave_known(false);
+  return true;
+}
+
+bool Window::may_submit(const KnownChains::Fused& fused) {
+  if (fused.dropped.empty()) return true;
+  kept_.look_for_deaths(known_.path().back().ticket);
+  return stream_.last_depended_on < known_.path().front().ticket &&
+         std::ranges::all_of(
+             fused.dropped,
+             [&](const Allocation* array) {
+               return std::ranges::find(kept_.dead(), array) != kept_.dead().end();
+             });
+}
+
+/// Submits the chain that has been followed. If it is not whole, its steps become parts.
+void Window::leave_known(bool has_stalled) {
+  const std::span path = known_.path();
+  const std::optional<KnownChains::Fused>& fused = path.back().step->fused;
+  const bool is_whole = !has_stalled && fused && may_submit(*fused);
+  if (is_whole) {
+    kept_.release_through(path.back().ticket);
+    send_fused(path.front().ticket, path.back().ticket, [&] {
+      // A driver may write to them.
+      scratch_.arguments.assign(fused->launch.arguments.begin(), fused->launch.arguments.end());
+      Command launch = PreparedLaunch{fused->launch.variant, fused->launch.name, scratch_.arguments,
+                                      fused->launch.group};
+      refine(std::get<PreparedLaunch>(launch), *fused->refinement);
+      send(path.back().ticket, launch, nullptr);
+    });
+    return known_.leave(true);
+  }
+
+  std::array<KnownChains::Followed, contract::most_parts> steps{};
+  std::ranges::copy(path, steps.begin());
+  known_.leave(false);
+  for (const auto& [ticket, step] : std::span(steps).first(path.size())) {
+    Command command = step->command;
+    std::unique_ptr<WorkNote> no_note;
+    const std::uint64_t context =
+        context_after(parts_.empty() ? 0 : held_[parts_.size() - 1]->context, *fusible_of(command));
+    if (append({ticket, command, no_note, {}, std::nullopt}, context))
+      held_[parts_.size() - 1]->was_held = true;
+    else
+      send(ticket, command, nullptr);
+  }
+  due_ = INT64_MAX;
 }
 
 const char* Window::obstacle_to_holding(const Work& work) const {
@@ -171,6 +264,7 @@ void Window::release(Cause cause) {
   constexpr std::int64_t longest_compilation = 2'000'000'000;
   if (cause == Cause::deadline && is_forced_ && steady_nanoseconds() - due_ < longest_compilation)
     return;
+  if (!known_.path().empty()) leave_known(cause == Cause::deadline);
   if (!parts_.empty()) {
     end_pause(cause == Cause::deadline);
     submit_all(Lesson::usual);
@@ -197,7 +291,7 @@ const ChainCache::Found& Window::find_first_chain(Lesson lesson) try {
 }
 
 void Window::submit_first_chain(Lesson lesson) {
-  const auto& [chain, found] = find_first_chain(lesson);
+  const auto& [chain, found, sightings] = find_first_chain(lesson);
   const std::size_t length = chain.length;
   Fusion* fusion = found != nullptr && !found->is_given_up() ? found : nullptr;
   if (lesson == Lesson::usual)
@@ -206,7 +300,8 @@ void Window::submit_first_chain(Lesson lesson) {
   kept_.release_through(held_[length - 1]->ticket);
 
   if (fusion != nullptr && fusion->variant() != nullptr)
-    submit_fused(*fusion, {chain, parts_, stream_.device()});
+    submit_fused(*fusion, {chain, parts_, stream_.device()},
+                 lesson == Lesson::usual && (is_forced_ || sightings % sightings_per_memo == 0));
   else
     for (const std::unique_ptr<Held>& held : std::span(held_).first(length))
       send(held->ticket, held->command, held->note.get());
@@ -234,10 +329,10 @@ void Window::learn(std::size_t length, Ticket last_death) {
   }
 }
 
-void Window::submit_fused(Fusion& fusion, const Fusion::Occurrence& occurrence) {
+void Window::submit_fused(Fusion& fusion, const Fusion::Occurrence& occurrence, bool memoises) {
   const std::span members = std::span(held_).first(occurrence.chain.length);
   const Point last{&stream_, members.back()->ticket};
-  try {
+  send_fused(members[0]->ticket, last.ticket, [&] {
     const auto [is_fused, trial] = fusion.next_turn();
     if (!is_fused) {
       if (replayer_) replayer_->release(Cause::demand);
@@ -248,8 +343,19 @@ void Window::submit_fused(Fusion& fusion, const Fusion::Occurrence& occurrence) 
       return stream_.publish(last.ticket);
     }
     fusion.log_use();
-    PreparedLaunch launch = fusion.prepare(occurrence, trial == nullptr, scratch_);
-    if (trial != nullptr) launch.trial = trial;
+    PreparedLaunch launch = fusion.prepare(occurrence, scratch_);
+    launch.trial = trial;
+    if (Refinement* refinement =
+            trial == nullptr ? fusion.refinement_for(launch, scratch_) : nullptr) {
+      if (memoises && fusion.is_kept() && members[0]->note == nullptr) {
+        std::array<Command*, contract::most_parts> commands{};
+        std::ranges::transform(members, commands.begin(),
+                               [](auto& held) { return &held->command; });
+        known_.learn(std::span(commands).first(members.size()), launch, *refinement,
+                     occurrence.chain.dropped);
+      }
+      refine(launch, *refinement);
+    }
     if (members[0]->note == nullptr) return send(last.ticket, std::move(launch), nullptr);
 
     std::string name;
@@ -261,11 +367,7 @@ void Window::submit_fused(Fusion& fusion, const Fusion::Occurrence& occurrence) 
       if (!reach.range.empty()) accesses.push_back({reach.allocation, reach.range, reach.written});
     const std::unique_ptr<WorkNote> note = members[0]->note->for_fused(stream_, accesses, launch);
     send(last.ticket, std::move(launch), note.get());
-  } catch (...) {
-    if (replayer_) replayer_->release(Cause::demand);
-    fail({&stream_, members[0]->ticket}, std::current_exception());
-    stream_.publish(last.ticket);
-  }
+  });
 }
 
 void Window::send(Ticket ticket, const Command& command, const WorkNote* note) {

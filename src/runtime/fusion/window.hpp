@@ -2,6 +2,7 @@
 
 #include "runtime/fusion/chain_cache.hpp"
 #include "runtime/fusion/kept_arrays.hpp"
+#include "runtime/fusion/known_chains.hpp"
 #include "runtime/fusion/predictor.hpp"
 #include "runtime/fusion/replayer.hpp"
 
@@ -70,8 +71,12 @@ private:
     return extend_context(context, address_of(next.kernel) + std::bit_width(bytes));
   }
 
+  bool is_holding() const { return !parts_.empty() || !known_.path().empty(); }
   bool take_slowly(const Work& work);
   bool gather(const Work& work);
+  bool follow_known(const Work& work);
+  void leave_known(bool has_stalled);
+  bool may_submit(const KnownChains::Fused& fused);
   const char* obstacle_to_holding(const Work& work) const;
   bool expects_follower(std::uint64_t context, bool is_first, const Fusible& fusible);
   bool append(const Work& work, std::uint64_t context);
@@ -82,7 +87,8 @@ private:
   void submit_first_chain(Lesson lesson);
   const ChainCache::Found& find_first_chain(Lesson lesson);
   void learn(std::size_t length, Ticket last_death);
-  void submit_fused(Fusion& fusion, const Fusion::Occurrence& occurrence);
+  void submit_fused(Fusion& fusion, const Fusion::Occurrence& occurrence, bool memoises);
+  void send_fused(Ticket first, Ticket last, const auto& send_launch);
   void send(Ticket ticket, const Command& command, const WorkNote* note);
 
   StreamState& stream_;
@@ -99,6 +105,7 @@ private:
   std::vector<Part> parts_;
   KeptArrays kept_;
   ChainCache chains_;
+  KnownChains known_; ///< While it has a path, that is what is held, and there are no parts.
   Fusion::Scratch scratch_;
   std::optional<Replayer> replayer_;
 };

@@ -92,7 +92,7 @@ std::optional<FusedNodes::Replacement> FusedNodes::replacement_at(std::size_t no
   const auto& [chain, parts, fusion] = found->second;
   if (fusion->is_given_up() || fusion->variant() == nullptr) return std::nullopt;
   fusion->log_use();
-  return Replacement{chain.length, fusion->prepare({chain, parts, device_, true}, false, scratch)};
+  return Replacement{chain.length, fusion->prepare({chain, parts, device_, true}, scratch)};
 }
 
 } // namespace weft::detail

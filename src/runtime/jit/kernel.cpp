@@ -43,11 +43,42 @@ std::vector<contract::Factor> find_footprint_words(const contract::Analysis& ana
   return {words.begin(), words.end()};
 }
 
+/// In order, and apart.
+std::vector<ClosurePart> find_read_parts(const contract::Analysis& analysis,
+                                         std::span<const contract::Factor> footprint_words) {
+  const contract::Plan& plan = analysis.plan;
+  std::vector<ClosurePart> parts;
+  const auto add = [&](std::uint32_t offset, std::uint32_t size) {
+    parts.push_back({offset, offset + size});
+  };
+  for (const contract::Gather& gather : plan.gathers) add(gather.from, gather.size);
+  for (const contract::Scalar& scalar : plan.scalars) add(scalar.offset, scalar.size);
+  for (const contract::Factor& word : footprint_words) add(word.offset, word.size);
+  for (const contract::PointerUse& use : plan.uses) {
+    const contract::CapturedPointer& pointer = analysis.description.pointers[use.pointer];
+    parts.push_back({pointer.offset, pointer.end()});
+  }
+  std::ranges::sort(parts, {}, &ClosurePart::begin);
+
+  std::vector<ClosurePart> merged;
+  for (const ClosurePart& part : parts)
+    if (merged.empty() || merged.back().end < part.begin)
+      merged.push_back(part);
+    else
+      merged.back().end = std::max(merged.back().end, part.end);
+  return merged;
+}
+
 } // namespace
 
 Kernel::Kernel(const contract::Hash& hash, contract::Analysis analysis, double analysis_seconds)
     : hash_(hash), analysis_(std::move(analysis)),
-      footprint_words_(find_footprint_words(analysis_)), unlogged_seconds_(analysis_seconds) {}
+      footprint_words_(find_footprint_words(analysis_)),
+      read_parts_(find_read_parts(analysis_, footprint_words_)),
+      unlogged_seconds_(analysis_seconds) {
+  for (const contract::PointerUse& use : plan().uses)
+    pointer_offsets_.push_back(description().pointers[use.pointer].offset);
+}
 
 Kernel& Kernel::of(const contract::Hash& hash, const contract::AnalysisRequest& request,
                    std::string_view name) {

@@ -6,6 +6,7 @@
 
 #include <weft/detail/kernel.hpp>
 
+#include <cstring>
 #include <map>
 
 namespace weft::detail {
@@ -16,6 +17,12 @@ class VariantTable;
 struct NamedDevice {
   driver::Device* driver;
   std::string_view id;
+};
+
+/// A run of a closure's bytes.
+struct ClosurePart {
+  std::uint32_t begin;
+  std::uint32_t end;
 };
 
 /// An analysed kernel. It holds nothing of the program that it came from, which may be unloaded,
@@ -40,6 +47,18 @@ public:
 
   /// The places in the closure that the uses' footprints depend on.
   std::span<const contract::Factor> footprint_words() const { return footprint_words_; }
+
+  /// Where the closure has each use's pointer.
+  std::span<const std::uint32_t> pointer_offsets() const { return pointer_offsets_; }
+
+  /// Whether two closures are alike in all that a launch or fusion reads. Padding is left out.
+  bool has_same_captures(const void* closure, const void* other) const {
+    return std::ranges::all_of(read_parts_, [&](const ClosurePart& part) {
+      return std::memcmp(static_cast<const std::byte*>(closure) + part.begin,
+                         static_cast<const std::byte*>(other) + part.begin,
+                         part.end - part.begin) == 0;
+    });
+  }
 
   /// For messages: `kernel "relax" (solver.cpp:41)`.
   std::string title(std::string_view name) const;
@@ -66,6 +85,8 @@ private:
   contract::Hash hash_;
   contract::Analysis analysis_;
   std::vector<contract::Factor> footprint_words_;
+  std::vector<ClosurePart> read_parts_;
+  std::vector<std::uint32_t> pointer_offsets_;
   std::atomic<double> unlogged_seconds_;
   GrowingList<VariantTable*> tables_;
   std::map<std::string, Compilation> compilations_; ///< Guarded by `jit_mutex`.

@@ -69,6 +69,12 @@ Choice Refinement::choose(const Occasion& launch) {
   return choice;
 }
 
+void Refinement::choose_for(PreparedLaunch& launch, bool may_time, bool may_load) {
+  Choice choice = choose({extents_of(launch), may_time, may_load});
+  launch.variant = choice.variant;
+  launch.trial = std::move(choice.trial);
+}
+
 void Refinement::mark(Choice& choice) {
   if (markers_[1].trial != nullptr && launches_ < markers_[1].launch + marker_spacing) return;
   if (choice.trial == nullptr) choice.trial = std::make_shared<Trial>();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/core/command.hpp"
 #include "runtime/jit/autotuner.hpp"
 #include "runtime/jit/run_time_meter.hpp"
 #include "runtime/jit/variant.hpp"
@@ -16,6 +17,12 @@ inline Extents3 extents_of(const contract::LaunchHeader& header,
   for (int axis = 0; axis < 3; ++axis)
     extents[axis] = (header.end[axis] - header.begin[axis]) * (group ? group->size[axis] : 1);
   return extents;
+}
+
+inline Extents3 extents_of(const PreparedLaunch& launch) {
+  contract::LaunchHeader header;
+  std::memcpy(&header, launch.arguments.data(), sizeof header);
+  return extents_of(header, launch.group);
 }
 
 /// The time of less work says more of the launch than of the code.
@@ -68,6 +75,8 @@ public:
     return chosen_.load(std::memory_order_acquire);
   }
   Choice choose(const Occasion& launch);
+  /// Gives `launch` the choice. The flags are as in `Occasion`.
+  void choose_for(PreparedLaunch& launch, bool may_time, bool may_load);
 
   /// An earlier launch on `queue` that the next should wait for before its code is chosen, or null.
   /// A program can queue a thousand long launches at once, and none would then get better code.

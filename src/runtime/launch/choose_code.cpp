@@ -3,7 +3,7 @@
 #include "platform/process_limits.hpp"
 #include "profiler/other_tools.hpp"
 #include "runtime/jit/settings.hpp"
-#include "runtime/stream/thread_state.hpp"
+#include "runtime/stream/host_task.hpp"
 
 namespace weft::detail {
 namespace {
@@ -35,6 +35,14 @@ bool may_defer(Variant& variant, const VariantTable& table, DeviceState& device,
   return fixed && *fixed + dynamic_local_bytes <= device.info().local_memory_bytes;
 }
 
+bool chooses_later(Refinement& refinement, const Variant& base, StreamState& stream,
+                   std::span<const Access> accesses) {
+  if (adapts_eagerly() || !Observers::active().empty()) return false;
+  return base.code() == nullptr || !stream.is_submitted(stream.last_unblocked) ||
+         (!stream.device().is_exposed() && refinement.pace(stream.queue()) != nullptr &&
+          stream.device().may_hold_back(accesses));
+}
+
 } // namespace
 
 const Variant::Code* provide_code(Variant& variant, const VariantTable& table, DeviceState& device,
@@ -46,12 +54,16 @@ const Variant::Code* provide_code(Variant& variant, const VariantTable& table, D
   return &variant.build();
 }
 
-bool chooses_later(Refinement& refinement, const Variant& base, StreamState& stream,
-                   std::span<const Access> accesses) {
-  if (adapts_eagerly() || !Observers::active().empty()) return false;
-  return base.code() == nullptr || !stream.is_submitted(stream.last_unblocked) ||
-         (!stream.device().is_exposed() && refinement.pace(stream.queue()) != nullptr &&
-          stream.device().may_hold_back(accesses));
+void consult(PreparedLaunch& launch, Refinement& refinement, double work, StreamState& stream,
+             std::span<const Access> accesses) {
+  const ThreadState& thread = this_thread();
+  // The caller may be capturing a stream of its own, which a wait for a stamp would spoil.
+  const bool may_time = thread.recorder == nullptr && !thread.in_native &&
+                        (work >= timed_work || !stream.device().is_exposed());
+  if (may_time && chooses_later(refinement, *launch.variant, resolve(thread, stream), accesses))
+    launch.chooser = &refinement;
+  else
+    refinement.choose_for(launch, may_time, true);
 }
 
 const Variant* upgrade_for_graph(const LaunchFacts& launch, const Refinement* refinement,

@@ -13,10 +13,20 @@ const Variant::Code* provide_code(Variant& variant, const VariantTable& table, D
                                   std::span<const Access> accesses,
                                   std::size_t dynamic_local_bytes);
 
-/// Whether to hold a launch back, and have `refinement` choose its code only as it is submitted.
-/// That is so behind other work that is held back, and far ahead of the device.
-bool chooses_later(Refinement& refinement, const Variant& base, StreamState& stream,
-                   std::span<const Access> accesses);
+/// The slow part of `refine`.
+void consult(PreparedLaunch& launch, Refinement& refinement, double work, StreamState& stream,
+             std::span<const Access> accesses);
+
+/// Gives `launch`, which has its layout's own variant, the best code that `refinement` has. Behind
+/// other work that is held back, and far ahead of the device, it is held back too, and its code is
+/// chosen only as it is submitted.
+inline void refine(PreparedLaunch& launch, Refinement& refinement, double work, StreamState& stream,
+                   std::span<const Access> accesses) {
+  if (const Variant* known = refinement.choose_quickly())
+    launch.variant = known;
+  else
+    consult(launch, refinement, work, stream, accesses);
+}
 
 /// A better variant than `current` for a launch in a graph, or null. A graph is made to be
 /// repeated, so this is compiled in the background without having to earn it. `refinement` may be

@@ -21,11 +21,58 @@ constexpr double large_work = 1 << 18;
 /// Work that is held keeps a copy of its closure.
 constexpr std::size_t largest_fusible_closure = 4096;
 
+/// A launch as it was asked for, with the host objects that it reads copied in.
+struct Call {
+  Call(const Stream* given, const KernelCall& call, const decltype(LaunchRequest::range)& range)
+      : stream(given), extended(thread.host_copies.extend(call)),
+        request{extended.kernel, extended.call.closure,
+                given != nullptr ? &given->state().device() : nullptr, range} {}
+
+  StreamState& stream_on(DeviceState& device) const {
+    return (stream != nullptr ? *stream : thread.default_stream(device)).state();
+  }
+
+  ThreadState& thread = this_thread();
+  const Stream* stream;
+  ExtendedCall extended;
+  LaunchRequest request;
+};
+
+/// The thread's room for a launch's arguments, which lasts until its next launch.
+std::span<std::byte> room_for_arguments(ThreadState& thread, std::size_t size) {
+  if (thread.arguments.size() < size) thread.arguments.resize(size);
+  return {thread.arguments.data(), size};
+}
+
+/// Queues `call` as a recent launch was, if there is one like it.
+bool repeat(const Call& call) {
+  ThreadState& thread = call.thread;
+  const RecentLaunches::Outcome* recent = thread.recent_launches.find(call.request);
+  if (recent == nullptr || call.extended.missing != nullptr || thread.recorder != nullptr)
+    return false;
+  Command command = recent->launch;
+  auto& launch = std::get<PreparedLaunch>(command);
+  launch.name = call.extended.call.name;
+  // Reports and drivers write to the header.
+  launch.arguments = room_for_arguments(thread, launch.arguments.size());
+  std::ranges::copy(recent->launch.arguments, launch.arguments.begin());
+  StreamState& stream = call.stream_on(*recent->device);
+  if (recent->refinement != nullptr)
+    refine(launch, *recent->refinement, recent->work, stream, recent->accesses);
+  issue(stream, recent->accesses, std::move(command));
+  return true;
+}
+
 /// One launch, from its checked captures to its place on a stream.
 class Launcher {
 public:
-  Launcher(const Stream* stream, const KernelCall& call, ThreadState& thread = this_thread())
-      : Launcher(stream, thread.host_copies.extend(call), thread) {}
+  explicit Launcher(const Call& call)
+      : request_(call.request), call_(call.extended.call), kernel_(call.extended.kernel),
+        missing_(call.extended.missing), thread_(call.thread),
+        device_(call.stream != nullptr ? call.stream->state().device() : device_of(kernel_, call_)),
+        stream_(call.stream_on(device_)), hold_(thread_.closure) {
+    thread_.closure.examine(kernel_, call_, device_);
+  }
 
   const DeviceState& device() const { return device_; }
 
@@ -80,48 +127,22 @@ public:
         .group = group,
         .fusible = {closure.size() <= largest_fusible_closure ? &kernel_ : nullptr, kept_facts,
                     closure, thread_.closure.reaches()}};
-    if (adaptation != nullptr && may_adapt() &&
-        (code == nullptr || (!code->is_precompiled && code->closure_at == 0)))
-      adapt(std::get<PreparedLaunch>(command), *adaptation,
-            {table, facts, base, call_, header, group, work});
+    auto& launch = std::get<PreparedLaunch>(command);
+    const bool is_plain = code != nullptr && code->closure_at == 0;
+    const bool adapts = adaptation != nullptr && may_adapt() &&
+                        (code == nullptr || (is_plain && !code->is_precompiled));
+    const LaunchFacts all_facts{table, facts, base, call_, header, group, work};
+    Refinement* refinement = adapts ? adaptation->refinement_for(all_facts) : nullptr;
+    // Until it is hot, its adaptation must see each launch.
+    if (is_plain && adaptation != nullptr && (refinement != nullptr || !adapts))
+      thread_.recent_launches.keep(request_, thread_.closure, {&device_, launch, refinement, work});
+    if (refinement != nullptr) refine(launch, *refinement, work, stream_, accesses);
+    if (adapts && thread_.recorder != nullptr)
+      launch.upgrade = upgrade_for_graph(all_facts, refinement, *launch.variant);
     issue(stream_, accesses, std::move(command));
   }
 
 private:
-  /// Gives `launch` better code than its own, where there is any.
-  void adapt(PreparedLaunch& launch, Adaptation& adaptation, const LaunchFacts& facts) {
-    Refinement* refinement = adaptation.refinement_for(facts);
-    if (Variant* known = refinement != nullptr ? refinement->choose_quickly() : nullptr)
-      launch.variant = known;
-    else if (refinement != nullptr)
-      consult(launch, *refinement, facts);
-    if (thread_.recorder != nullptr)
-      launch.upgrade = upgrade_for_graph(facts, refinement, *launch.variant);
-  }
-
-  [[gnu::noinline]] void consult(PreparedLaunch& launch, Refinement& refinement,
-                                 const LaunchFacts& facts) {
-    // The caller may be capturing a stream of its own, which a wait for a stamp would spoil.
-    const bool may_time = thread_.recorder == nullptr && !thread_.in_native &&
-                          (facts.work >= timed_work || !device_.is_exposed());
-    if (may_time && chooses_later(refinement, facts.base, resolve(thread_, stream_),
-                                  thread_.closure.accesses())) {
-      launch.chooser = &refinement;
-      return;
-    }
-    Choice choice = refinement.choose({facts.extents(), may_time, true});
-    launch.variant = choice.variant;
-    launch.trial = std::move(choice.trial);
-  }
-
-  Launcher(const Stream* stream, const ExtendedCall& extended, ThreadState& thread)
-      : call_(extended.call), kernel_(extended.kernel), missing_(extended.missing), thread_(thread),
-        device_(stream != nullptr ? stream->state().device() : device_of(kernel_, call_)),
-        stream_((stream != nullptr ? *stream : thread_.default_stream(device_)).state()),
-        hold_(thread_.closure) {
-    thread_.closure.examine(kernel_, call_, device_);
-  }
-
   contract::Specialisation& facts_of(const Geometry& geometry) {
     if (const contract::PointerUse* use =
             missing_ != nullptr ? missing_ : thread_.closure.missing())
@@ -144,20 +165,20 @@ private:
     return facts;
   }
 
-  /// They last until the thread's next launch. `closure_at` is as in `contract::Binary`.
+  /// `closure_at` is as in `contract::Binary`.
   std::span<std::byte> gather_arguments(const contract::LaunchHeader& header,
                                         std::uint32_t closure_at) {
     const std::size_t size =
         closure_at != 0 ? closure_at + kernel_.description().closure_size
                         : std::max<std::size_t>(kernel_.plan().argument_size, sizeof header);
-    if (thread_.arguments.size() < size) thread_.arguments.resize(size);
-    std::byte* arguments = thread_.arguments.data();
+    std::byte* arguments = room_for_arguments(thread_, size).data();
     std::memcpy(arguments, &header, sizeof header);
     gather(kernel_.plan(), call_.closure, arguments);
     if (closure_at != 0) std::memcpy(arguments + closure_at, call_.closure, size - closure_at);
     return {arguments, size};
   }
 
+  const LaunchRequest& request_;
   KernelCall call_;
   Kernel& kernel_;
   const contract::PointerUse* missing_;
@@ -168,6 +189,17 @@ private:
 };
 
 constexpr contract::LaunchHeader unit_header{{0, 0, 0}, {1, 1, 1}, 0, 0, 0};
+
+/// For `LaunchRequest::range`. Each of the lists has `rank` numbers.
+std::array<Index, 9> range_key(int rank, const Index* first, const Index* second, Index option,
+                               Index other_option) {
+  std::array<Index, 9> key{rank, option, other_option};
+  for (int dim = 0; dim < rank; ++dim) {
+    key[3 + dim] = first[dim];
+    key[6 + dim] = second[dim];
+  }
+  return key;
+}
 
 bool is_narrow(Index index) { return 0 <= index && index < contract::narrow_limit; }
 
@@ -211,7 +243,9 @@ void run_loop(const Stream* stream, const KernelCall& call, int rank, const Inde
 
 void run_loop(const Stream* stream, const KernelCall& call, int rank, const Index* begin,
               const Index* end, Index group_size, bool reassociates) {
-  Launcher launcher(stream, call);
+  const Call given(stream, call, range_key(rank, begin, end, group_size, reassociates ? 1 : 0));
+  if (repeat(given)) return;
+  Launcher launcher(given);
   if (group_size != 0) check_group_size(launcher, 1, &group_size);
   const Index indices = count_indices("for_each", rank, begin, end);
   if (indices == 0) return;
@@ -238,7 +272,11 @@ void run_loop(const Stream* stream, const KernelCall& call, int rank, const Inde
 
 void run_grid(const Stream* stream, const KernelCall& call, int rank, const Index* groups,
               const Index* group_size, std::size_t local_bytes, int resident_groups) {
-  Launcher launcher(stream, call);
+  const Call given(
+      stream, call,
+      range_key(rank, groups, group_size, static_cast<Index>(local_bytes), resident_groups));
+  if (repeat(given)) return;
+  Launcher launcher(given);
   check_group_size(launcher, rank, group_size);
   launcher.check_local_memory(0, local_bytes);
   const Index items = count_items(launcher, rank, groups, group_size);

@@ -19,13 +19,6 @@ bool matters(const Use& use) {
   return !known_done(use);
 }
 
-bool stands_for(const Use& next, const Use& old, Order horizon) {
-  if (!supersedes(next, old, old.point.stream == next.point.stream)) return false;
-  // A host task looks past blocked work, and must find what that would have replaced.
-  return !beyond(old, horizon) &&
-         (!next.blocked || (old.in_host_task ? old.order == next.order : old.blocked));
-}
-
 /// A task must find its own blocked work, so that keeps its order.
 bool is_pinned(const Use& use) { return use.in_host_task && still_blocked(use); }
 
@@ -47,12 +40,16 @@ void HazardLog::find_conflicts(const AddressRange& range, bool written, Order ho
   }
 }
 
-void HazardLog::record(const Use& next, Order horizon, Conflicts awaited) {
-  std::erase_if(uses_, [&](const Use& old) {
-    const bool ordered =
-        awaited == Conflicts::all || old.inherited || old.point.stream == next.point.stream;
-    return ordered && stands_for(next, old, horizon);
-  });
+bool HazardLog::replaces(Use next, const Use& old, Order horizon, Conflicts awaited) {
+  const bool is_same_stream = old.point.stream == next.point.stream;
+  const bool is_ordered = awaited == Conflicts::all || old.inherited || is_same_stream;
+  if (!is_ordered || !supersedes(next, old, is_same_stream)) return false;
+  // A host task looks past blocked work, and must find what that would have replaced.
+  return !beyond(old, horizon) &&
+         (!next.blocked || (old.in_host_task ? old.order == next.order : old.blocked));
+}
+
+void HazardLog::append(Use next) {
   if (uses_.size() >= limit_) compact();
   uses_.push_back(next);
 }
@@ -70,9 +67,8 @@ bool HazardLog::quiet_but_for(const StreamState* stream) const {
 void HazardLog::add_unfinished(const HazardLog& other) {
   for (Use use : other.uses_) {
     if (known_done(use)) continue;
-    if (uses_.size() >= limit_) compact();
     use.inherited = true;
-    uses_.push_back(use);
+    append(use);
   }
 }
 

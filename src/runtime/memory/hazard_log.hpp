@@ -29,8 +29,30 @@ public:
   void find_conflicts(const AddressRange& range, bool written, Order horizon, Dependencies& found,
                       Conflicts wanted = Conflicts::all) const;
 
+  /// Whether all uses are on `stream`, whose order is then all that its next work needs.
+  bool is_all_on(const StreamState* stream) const {
+    for (const Use& use : uses_)
+      if (use.point.stream != stream) return false;
+    return true;
+  }
+
   /// Notes work that has been ordered after its conflicts.
-  void record(const Use& next, Order horizon, Conflicts awaited = Conflicts::all);
+  [[gnu::always_inline]] void record(const Use& next, Order horizon,
+                                     Conflicts awaited = Conflicts::all) {
+    // Most work follows its own stream's, and nothing is blocked.
+    std::size_t kept = 0;
+    for (const Use& old : uses_) {
+      const bool is_ordinary =
+          old.point.stream == next.point.stream && !old.blocked && !next.blocked;
+      if (is_ordinary ? supersedes(next, old, true) : replaces(next, old, horizon, awaited))
+        continue;
+      if (&old != &uses_[kept]) uses_[kept] = old;
+      ++kept;
+    }
+    if (kept == uses_.size()) return append(next);
+    uses_[kept] = next;
+    uses_.erase(uses_.begin() + static_cast<std::ptrdiff_t>(kept) + 1, uses_.end());
+  }
 
   /// Hands the memory to a new array, which must wait for the old uses but takes nothing from them.
   void pass_on();
@@ -47,6 +69,8 @@ public:
   bool is_listed = false; ///< By `Hazards`.
 
 private:
+  static bool replaces(Use next, const Use& old, Order horizon, Conflicts awaited);
+  void append(Use next);
   void compact();
 
   static constexpr std::size_t usual_limit = 64;

@@ -16,6 +16,11 @@ public:
   /// This alone needs no lock.
   Access anywhere(bool written) { return {&anywhere_, anywhere_.range, written}; }
 
+  /// Whether `access`, on `stream`, can conflict only with that stream's own work.
+  bool is_private(const Access& access, const StreamState& stream) const {
+    return untraced_launches_ == 0 && access.allocation != &anywhere_ &&
+           access.allocation->uses->is_all_on(&stream);
+  }
   /// These two are as in `HazardLog`.
   void find_conflicts(const Access& access, Order horizon, Dependencies& found,
                       Conflicts wanted = Conflicts::all) {
@@ -23,7 +28,8 @@ public:
     if (untraced_launches_ != 0 || access.allocation == &anywhere_)
       find_untraced_conflicts(access, horizon, found, wanted);
   }
-  void record(Allocation& memory, const Use& use, Order horizon, Conflicts awaited) {
+  [[gnu::always_inline]] void record(Allocation& memory, const Use& use, Order horizon,
+                                     Conflicts awaited) {
     if (!memory.uses->is_listed) list(memory);
     memory.uses->record(use, horizon, awaited);
   }

@@ -8,7 +8,6 @@
 #include "runtime/stream/waiting.hpp"
 #include "runtime/timeline/submit.hpp"
 
-#include <cstring>
 #include <thread>
 
 namespace weft::detail {
@@ -29,12 +28,8 @@ void run_host_task(Point point, Order order, command::Call& call) {
 void choose_code(PreparedLaunch& launch, const driver::Queue& queue) {
   launch.variant->await();
   if (const std::shared_ptr<Trial> earlier = launch.chooser->pace(queue)) earlier->wait();
-  contract::LaunchHeader header;
-  std::memcpy(&header, launch.arguments.data(), sizeof header);
   // To load code could wait for a thread that holds the loader's lock, and waits for this one.
-  Choice choice = launch.chooser->choose({extents_of(header, launch.group), true, false});
-  launch.variant = choice.variant;
-  launch.trial = std::move(choice.trial);
+  launch.chooser->choose_for(launch, true, false);
 }
 
 /// Returns whether the window has taken it, and so publishes it.

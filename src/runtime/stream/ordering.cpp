@@ -76,7 +76,8 @@ Placement place(ThreadState& thread, StreamState& stream, std::span<const Access
                                 : Conflicts::all;
   const GlobalLock lock(global_lock);
   for (const Access& access : accesses)
-    access.allocation->device.hazards().find_conflicts(access, horizon, dependencies, awaited);
+    if (Hazards& hazards = access.allocation->device.hazards(); !hazards.is_private(access, stream))
+      hazards.find_conflicts(access, horizon, dependencies, awaited);
   const bool in_host_task = thread.host_task != nullptr;
   if (!in_host_task) last_order += 2;
   Placement placed{{&stream, stream.next_ticket()}, in_host_task ? horizon - 1 : last_order};
@@ -87,7 +88,7 @@ Placement place(ThreadState& thread, StreamState& stream, std::span<const Access
   placed.defers =
       placed.is_blocked || is_draining ||
       (launch != nullptr && (launch->chooser != nullptr || launch->variant->code() == nullptr));
-  reduce_dependencies(placed, dependencies);
+  if (!dependencies.empty()) reduce_dependencies(placed, dependencies);
   // Another's function may do anything.
   if (placed.defers && (std::holds_alternative<command::Native>(command) ||
                         std::holds_alternative<command::External>(command)))

@@ -2,6 +2,7 @@
 
 #include "runtime/closure/closure_reader.hpp"
 #include "runtime/closure/host_copies.hpp"
+#include "runtime/closure/recent_launches.hpp"
 #include "runtime/core/point.hpp"
 
 #include <weft/stream.hpp>
@@ -36,6 +37,8 @@ public:
   HostCopies host_copies;
   ClosureReader closure;
   std::vector<std::byte> arguments;
+
+  RecentLaunches recent_launches;
 
 private:
   using Streams = std::vector<std::unique_ptr<Stream>>; ///< By `DeviceState::number`.
