@@ -45,11 +45,10 @@ template <> struct Constants<float> {
   static constexpr float log_erfc[] = {-0x1.d97fcp+0f,  -0x1.51c99ep+1f, -0x1.afaec8p-1f,
                                        -0x1.53a786p-5f, 0x1.423d3cp-7f,  -0x1.d4edap-10f,
                                        0x1.7290eap-13f};
-  /// (1 + 2x) e^(x^2) erfc x - 1, in (x - 3) / (x + 3). Error 2^-26.5.
-  static constexpr float erfc[] = {0x1.03148cp-2f,  -0x1.15c08ap-3f, -0x1.85a22cp-5f,
-                                   0x1.09841p-3f,   -0x1.e885e2p-4f, 0x1.17bed4p-4f,
-                                   -0x1.860e3ap-6f, 0x1.4f30dap-9f,  0x1.07a7acp-9f,
-                                   -0x1.8e414p-11f, -0x1.12020cp-12f};
+  /// ((1 + x / 2) e^(x^2) erfc x - 1) / t + 1 / 2, in t = 2x / (x + 2). Error 2^-25.4.
+  static constexpr float erfc[] = {-0x1.06eb12p-3f, 0x1.f210a8p-4f,   0x1.b4386p-6f,
+                                   -0x1.ba3e58p-8f, -0x1.ea4548p-10f, -0x1.38ee18p-10f,
+                                   0x1.a88208p-11f, -0x1.8d7c02p-16f, -0x1.c86ef6p-16f};
 };
 
 template <> struct Constants<double> {

@@ -49,11 +49,14 @@ template <class T> T exp_remainder(T x, Exponent<T> n) {
 /// `e^r - 1` for `|r| <= log(2) / 2`.
 template <class T> T small_expm1(T r) { return mad(r * r, polynomial(r, Constants<T>::exp), r); }
 
+template <class T> T small_exp(T r) {
+  return mad(mad(polynomial(r, Constants<T>::exp), r, T(1)), r, T(1));
+}
+
 /// `e^x * 2^more`, for `|x| <= exp_limit`.
 template <class T> T unchecked_exp(T x, int more = 0) {
   const Exponent<T> n(x, Constants<T>::log2_e[0]);
-  const T r = exp_remainder(x, n);
-  return n.scale(mad(mad(polynomial(r, Constants<T>::exp), r, T(1)), r, T(1)), more);
+  return n.scale(small_exp(exp_remainder(x, n)), more);
 }
 
 /// `e^x * factor`, from the hardware's estimate. `near` is the nearest number to `x.high` whose
@@ -72,7 +75,9 @@ template <class T> T exp(T x) {
     if (weft_lib_has_estimates())
       return estimated_exp({x, -0.0F}, __builtin_fminf(__builtin_fmaxf(x, -87), 88), 1);
   }
-  return saturate(unchecked_exp(x), x, exp_limit<T>);
+  // To clamp it from below too would underflow, which some processors are slow at.
+  const T result = unchecked_exp(at_most(x, exp_limit<T>));
+  return x < -exp_limit<T> ? 0 : result;
 }
 
 /// `e^x * factor`, for `|x| <= exp_limit`. With a factor of 1, a result that the format can hold

@@ -66,11 +66,15 @@ def scaled_erfc(t: Real) -> Real:
     return mp.erfc(x) * mp.exp(x * x) * (1 + 2 * x)
 
 
+def float_erfc_factor(t: Real) -> Real:
+    x = 2 * t / (2 - t)
+    return mp.erfc(x) * mp.exp(x * x) * (1 + x / 2)
+
+
 def polynomials(single: bool) -> list[Polynomial]:
     """Name, meaning, function, weight, interval, and terms for float and for double."""
     atanh_limit = (3 - 2 * mp.sqrt(2)) ** 2 * 1.001
     quarter = (mp.pi / 4 + (0.005 if single else 0.001)) ** 2
-    erfc_limit = 10.1 if single else 27.3
     return [
         (
             "exp",
@@ -157,8 +161,16 @@ def polynomials(single: bool) -> list[Polynomial]:
             "(1 + 2x) e^(x^2) erfc x - 1, in (x - 3) / (x + 3)",
             lambda t: scaled_erfc(t) - 1,
             lambda t: 1,
-            (-1, (erfc_limit - 3) / (erfc_limit + 3)),
-            (11, 24),
+            (-1, (27.3 - 3) / (27.3 + 3)),
+            (0, 24),
+        ),
+        (
+            "erfc",
+            "((1 + x / 2) e^(x^2) erfc x - 1) / t + 1 / 2, in t = 2x / (x + 2)",
+            lambda t: (float_erfc_factor(t) - 1) / t + 0.5,
+            lambda t: t / float_erfc_factor(t),
+            (0, 2 * 10.1 / (10.1 + 2)),
+            (9, 0),
         ),
         (
             "gamma",

@@ -15,21 +15,36 @@ template <class T> T erf(T x) {
 }
 
 /// `e^(-x^2) * factor`, for `x^2 <= exp_limit`.
-template <class T> T gaussian(T x, T factor) {
-  const Wide<T> exponent = exact_product(x, -x);
-  if constexpr (is_float<T>) {
-    if (weft_lib_has_estimates())
-      return estimated_exp(exponent, __builtin_fmaxf(exponent.high, -87), factor);
+inline float gaussian(float x, float factor) {
+  if (weft_lib_has_estimates()) {
+    const Wide<float> exponent = exact_product(x, -x);
+    return estimated_exp(exponent, __builtin_fmaxf(exponent.high, -87), factor);
   }
-  return unchecked_exp(exponent, factor);
+  constexpr auto& ln2 = Constants<float>::ln2;
+  const Exponent<float> n(x * x, -Constants<float>::log2_e[0]);
+  const float r = mad(n.value(), -ln2[1], cancelling_mad(x, -x, n.value() * -ln2[0]));
+  // No result is large, so one power of two reaches the denormals.
+  constexpr int lift = 64;
+  return small_exp(r) * (factor * n.power(lift)) * power_of_two<float>(-lift);
+}
+
+inline float positive_erfc(float x) {
+  const float size = at_most(x, 10.1F);
+  const float decay = ordinary_quotient(2.0F, size + 2);
+  const float t = size * decay;
+  return gaussian(size, decay * mad(t, horner(t, Constants<float>::erfc), mad(t, -0.5F, 1.0F)));
+}
+
+inline double positive_erfc(double x) {
+  const double size = at_most(x, 27.3);
+  const double excess = polynomial((size - 3) / (size + 3), Constants<double>::erfc);
+  const double tail = unchecked_exp(exact_product(size, -size), (1 + excess) / mad(2.0, size, 1.0));
+  return size < epsilon<double> / 8 ? 1 : tail;
 }
 
 template <class T> T erfc(T x) {
-  const T size = at_most(abs(x), is_float<T> ? T(10.1) : T(27.3));
-  const T excess = polynomial(ordinary_quotient(size - 3, size + 3), Constants<T>::erfc);
-  T tail = gaussian(size, ordinary_quotient(1 + excess, mad(T(2), size, T(1))));
-  tail = size < epsilon<T> / 8 ? 1 : tail;
-  return x < 0 ? 2 - tail : tail;
+  const T tail = positive_erfc(abs(x));
+  return sign_bit(x) ? 2 - tail : tail;
 }
 
 /// Steps to within a half of 1 by the recurrence. Every factor is exact and their product is kept

@@ -181,6 +181,8 @@ void offer_vector_variants(Function& function) {
     for (const unsigned width : {2, 4, 8, 16, 32})
       variants.push_back(declare_variant(*call->getCalledFunction(), width));
     VFABI::setVectorVariantNames(call, variants);
+    // The library is built with -fno-builtin, and the vectoriser takes no variant for such a call.
+    call->removeFnAttr(Attribute::NoBuiltin);
   }
 }
 
