@@ -47,6 +47,7 @@
 #include "compiler/target.hpp"
 #include "compiler/targets/cpu/cut_uniform_chains.hpp"
 #include "compiler/targets/cpu/hoist_checks.hpp"
+#include "compiler/targets/cpu/interleave_chains.hpp"
 #include "compiler/targets/cpu/isolate_divisions.hpp"
 #include "compiler/targets/cpu/keep_item_order.hpp"
 #include "compiler/targets/cpu/parallel_loops.hpp"
@@ -173,13 +174,13 @@ std::map<llvm::StringRef, Pass> all_passes() {
       fold_bounded_tests, fold_long_double, force_continuations, hide_compared_zeros,
       hide_divisions, hide_low_bits, hide_sign_factors, hide_swapped_bytes, hide_tested_products,
       hide_wide_bounds, hoist_checks, hoist_loads, infer_address_spaces, infer_wide_alignment,
-      inline_calls, inline_everything, isolate_divisions, keep_access_order, keep_item_order,
-      keep_reducible, keep_sync_loops_rolled, outline_regions, pipeline_loads, lower_markers,
-      mark_independent_loops, mark_indices, mark_slices, offer_vector_variants, order_zeros,
-      resolve_pointers, return_on_abandon, settle_signs, split_long_blocks, keep_maths_out_of_line,
-      allow_dependent_launch, stream_loads, stream_stores, strip_host_code, reveal_pointers,
-      translate_neon, translate_x86, unroll_short_loops, make_reducible, lower_visits, reorder_sums,
-      share_addresses, stage_rows>();
+      inline_calls, inline_everything, interleave_chains, isolate_divisions, keep_access_order,
+      keep_item_order, keep_reducible, keep_sync_loops_rolled, outline_regions, pipeline_loads,
+      lower_markers, mark_independent_loops, mark_indices, mark_slices, offer_vector_variants,
+      order_zeros, resolve_pointers, return_on_abandon, settle_signs, split_long_blocks,
+      keep_maths_out_of_line, allow_dependent_launch, stream_loads, stream_stores, strip_host_code,
+      reveal_pointers, translate_neon, translate_x86, unroll_short_loops, make_reducible,
+      lower_visits, reorder_sums, share_addresses, stage_rows>();
   passes["link_units"] = [](Bench& b) { link_units(b.module(), b.context.analysis); };
   passes["check_legality"] = [](Bench& b) {
     if (const auto problems = check_legality(b.function()); !problems.empty())

@@ -225,6 +225,40 @@ TEST(CpuCode, MathsFunctionsAreVectorisedAndNeedNoLibrary) {
   EXPECT_THAT(assembly, Not(HasSubstr("@plt")));
 }
 
+std::size_t count_of(const std::string& text, std::string_view word) {
+  std::size_t count = 0;
+  for (auto at = text.find(word); at != std::string::npos; at = text.find(word, at + 1)) ++count;
+  return count;
+}
+
+TEST(CpuCode, ARarePathIsTestedForAllLanesAtOnce) {
+  const Array<float> x, y;
+  const auto wave = [=](Index i) { y[i] = std::cos(x[i]); };
+  contract::CompileRequest request = request_for<Index>(wave, cpu("haswell"));
+  request.specialisation.tuning.share = contract::Tuning::Share::least;
+  request.output = contract::Output::ir;
+  const std::string code = compile(request).code;
+  EXPECT_THAT(code, ContainsRegex("bitcast <8 x i1> [^ ]+ to i8"));
+  EXPECT_THAT(code, Not(HasSubstr("extractelement <8 x i1>")));
+}
+
+TEST(CpuCode, ALongChainRunsInFourVectorsAtOnce) {
+  const Array<float> x;
+  const auto iterate = [=](Index i) {
+    float value = x[i];
+    for (Index step = 0; step < x.size(); ++step) {
+      [&]<int... K>(std::integer_sequence<int, K...>) {
+        ((value = value * value + K), ...);
+      }(std::make_integer_sequence<int, 60>());
+      value = std::sqrt(value);
+    }
+    x[i] = value;
+  };
+  contract::CompileRequest request = request_for<Index>(iterate, cpu("haswell"));
+  request.specialisation.tuning.share = contract::Tuning::Share::more;
+  EXPECT_EQ(count_of(assembly_of(request), "vsqrtps"), 4U);
+}
+
 TEST(CpuCode, InnerSumsCanBeVectorisedAcrossIndices) {
   const Array<float> x, y;
   const auto pull = [=](Index i) {

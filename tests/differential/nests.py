@@ -107,6 +107,11 @@ class InnerLoops(Nest):
 
     def accumulate(self, name: str, kind: str, reads: list[Typed]) -> str:
         a, b = (f"i32({it.text} * 16)" if it.type in REALS else it.text for it in reads)
+        if kind in REALS and not self.reassociates and self.chance(0.25):
+            chain = f"{kind}(i8({a}))"  # Long enough to be interleaved.
+            for _ in range(self.pick([24, 40])):
+                chain = f"({chain} * {kind}(0.{self.pick([37, 61, 93])}) + {kind}(i8({b})))"
+            return f"{name} += {chain};"
         if kind in REALS and not self.reassociates:
             return f"{name} += {kind}(i8({a})) * {kind}(0.37) * {kind}(i8({b}));"
         if kind in REALS:

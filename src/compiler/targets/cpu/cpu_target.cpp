@@ -20,6 +20,7 @@
 #include "compiler/targets/cpu/cut_uniform_chains.hpp"
 #include "compiler/targets/cpu/hoist_checks.hpp"
 #include "compiler/targets/cpu/index_cost.hpp"
+#include "compiler/targets/cpu/interleave_chains.hpp"
 #include "compiler/targets/cpu/isolate_divisions.hpp"
 #include "compiler/targets/cpu/keep_item_order.hpp"
 #include "compiler/targets/cpu/parallel_loops.hpp"
@@ -111,6 +112,7 @@ private:
     run<isolate_divisions>(function);
     run<cut_uniform_chains>(function);
     run<keep_item_order>(function, optimiser);
+    run<interleave_chains>(function, optimiser);
     optimiser.run(function, "loop-vectorize");
     for (llvm::Function* called : run<expand_vector_variants>(function)) {
       optimiser.simplify(*called);

@@ -14,6 +14,7 @@ namespace weft::detail::compiler {
 namespace {
 
 constexpr llvm::StringLiteral parallel = "llvm.loop.parallel_accesses";
+constexpr llvm::StringLiteral interleaving = "llvm.loop.interleave.count";
 constexpr llvm::StringLiteral no_unrolling = "llvm.loop.unroll.disable";
 constexpr llvm::StringLiteral held_back = "weft.loop.held_back";
 
@@ -94,8 +95,11 @@ void set_interleaving(llvm::Instruction& latch, unsigned count) {
       llvm::ConstantAsMetadata::get(llvm::ConstantInt::get(llvm::Type::getInt32Ty(context), count));
   change_properties(
       latch, {},
-      {llvm::MDNode::get(context,
-                         {llvm::MDString::get(context, "llvm.loop.interleave.count"), number})});
+      {llvm::MDNode::get(context, {llvm::MDString::get(context, interleaving), number})});
+}
+
+bool has_interleaving(const llvm::Loop& loop) {
+  return llvm::findOptionMDForLoop(&loop, interleaving) != nullptr;
 }
 
 void keep_rolled(llvm::Instruction& latch) {

@@ -19,6 +19,7 @@ void unmark_parallel(llvm::Loop& loop);
 
 /// Has the vectoriser run `count` vectors of that loop side by side.
 void set_interleaving(llvm::Instruction& latch, unsigned count);
+bool has_interleaving(const llvm::Loop& loop);
 
 /// Stops LLVM from unrolling that loop.
 void keep_rolled(llvm::Instruction& latch);
