@@ -88,7 +88,7 @@ void describe_options(CLI::App& app, Options& options) {
   compile/NAME       longest-launch, ten-launches, settled-launch, first-step or first-sort
   profile/overhead, profile/memory
   check/SIZE
-  app/melt/ATOMS, app/flow/NAME
+  app/melt/ATOMS, app/melt/reassociated/ATOMS on cpu, app/flow/NAME
   python/NAME        triad, heat, fir, maths, gather, transpose, launch or import
 
 A case races all of its peers, and its ratio is against the strongest.

@@ -12,8 +12,8 @@ using melt::Simulation;
 using melt::Vec;
 
 /// One call: it makes the lists and the forces, and then takes the steps.
-Atoms after(const Atoms& start, Index steps) {
-  Simulation simulation(start, {});
+Atoms after(const Atoms& start, Index steps, const melt::Model& model = {}) {
+  Simulation simulation(start, model);
   for (Index step = 0; step < steps; ++step) simulation.step();
   return simulation.atoms();
 }
@@ -40,7 +40,8 @@ std::string check_run(const Atoms& end, const std::vector<Vec>& expected, double
   return std::abs(change) < 1e-3 ? "" : fmt::format("the energy has changed by {}", change);
 }
 
-void race_melt(const Session& session, const std::string& name, const melt::Crystal& crystal) {
+void race_melt(const Session& session, const std::string& name, const melt::Crystal& crystal,
+               const melt::Model& model) {
   const Index steps = session.settings.quick || crystal.atoms() > 100'000 ? 20 : 100;
   // By then the atoms have left their sites, and their lists differ in length.
   const Atoms start = after(melt::make_atoms(crystal, session.device), 40);
@@ -70,7 +71,7 @@ void race_melt(const Session& session, const std::string& name, const melt::Crys
                      .elements = start.size() * steps,
                      .waits_after_each_call = true,
                      .reset = [] {},
-                     .weft = [&](Index /*call*/) { end = after(start, steps); },
+                     .weft = [&](Index /*call*/) { end = after(start, steps, model); },
                      .check = [&] { return check_run(end, expected, energy); },
                      .rivals = {rival}});
 }
@@ -84,8 +85,14 @@ void melt_cases(const Session& session) {
   if (session.settings.quick) sizes = {5};
   for (const Index size : sizes) {
     const melt::Crystal crystal{.size = size, .temperature = 1.44};
-    session.run_case("app/melt/" + std::to_string(crystal.atoms()),
-                     [&](const std::string& name) { race_melt(family.session(), name, crystal); });
+    const auto add = [&](const std::string& title, const melt::Model& model) {
+      session.run_case(title + std::to_string(crystal.atoms()), [&](const std::string& name) {
+        race_melt(family.session(), name, crystal, model);
+      });
+    };
+    add("app/melt/", {});
+    // OpenMP's peer marks the forces' sums as reductions, which lets its compiler reorder them.
+    if (session.on_cpu()) add("app/melt/reassociated/", {.reassociate = true});
   }
 }
 

@@ -38,7 +38,10 @@ Options parse_options(int argc, char** argv) {
   flags.number("--steps", options.steps, 0, most_steps, "How many to take");
   flags.number("--every", options.every, 1, most_steps, "Steps between rows, and between frames");
   flags.text("--output", "FILE.xyz", options.output, "Write a trajectory, in extended XYZ");
+  std::string sums = "ordered";
+  flags.choice("--sums", sums, {"ordered", "fast"}, "Fast ones may not repeat to the bit");
   flags.parse(argc, argv);
+  model.reassociate = sums == "fast";
 
   const double unit_cell = crystal.cube().side / crystal.size;
   const auto least = static_cast<Index>(2 * (model.cutoff + model.skin) / unit_cell) + 1;

@@ -11,6 +11,9 @@ struct Model {
   double cutoff = 2.5;
   double skin = 0.3; ///< How much further than the cut-off the lists reach.
   double dt = 0.005;
+  /// Lets a CPU add up each atom's force in any order. That is faster, but a run no longer repeats
+  /// to the bit.
+  bool reassociate = false;
 };
 
 /// Energies are for one atom.
@@ -134,7 +137,7 @@ private:
       force_[i] = f;
       atoms_.velocity[i] = atoms_.velocity[i].plus(time, f);
     };
-    weft::for_each(atoms_.size(), forces, {.name = "forces"});
+    weft::for_each(atoms_.size(), forces, {.name = "forces", .reassociate = model_.reassociate});
   }
 
   void rebuild() {

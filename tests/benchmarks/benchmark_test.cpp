@@ -66,7 +66,7 @@ TEST(Benchmark, RacesBothCompilersAndLetsNoIdleThreadsSpin) {
   ASSERT_TRUE(outcome.succeeded()) << outcome.out << outcome.err;
   EXPECT_THAT(outcome.err, testing::Not(HasSubstr("keep spinning")));
   const auto figures = nlohmann::json::parse(outcome.out).at("figures");
-  EXPECT_EQ(figures.size(), 4U);
+  EXPECT_EQ(figures.size(), 5U);
   for (const auto& figure : figures) {
     std::set<std::string> names;
     for (const auto& peer : figure.at("peers")) names.insert(peer.at("name"));

@@ -84,6 +84,11 @@ TEST_F(Melt, ForcesAreThoseOfBruteForceAtEveryStep) {
   }
 }
 
+TEST_F(Melt, ReassociatedForcesAreThoseOfBruteForce) {
+  const Model model{.reassociate = true};
+  expect_brute_force(after(make_atoms({.size = 5}), model, 30), model.cutoff);
+}
+
 TEST_F(Melt, ListsGrowWhereAtomsCrowd) {
   Atoms drop = make_atoms({.size = 4});
   drop.cube.side *= 4;
