@@ -7,12 +7,13 @@ void KeptArrays::add(std::span<const Access> accesses, Ticket ticket) {
     auto known = std::ranges::find(kept_, access.allocation, &Kept::allocation);
     if (known == kept_.end()) {
       dead_.reserve(kept_.capacity() + 1);
-      known = kept_.insert(
-          known, {.allocation = access.allocation, .last_use = ticket, .has_reference = false});
+      kept_.emplace_back(access.allocation, ticket);
+      retain(access.allocation);
+      continue;
     }
     if (known->died_after != 0) std::erase(dead_, access.allocation);
     if (!known->has_reference) retain(access.allocation);
-    *known = {access.allocation, ticket};
+    *known = Kept(access.allocation, ticket);
   }
 }
 

@@ -28,6 +28,8 @@ public:
 
 private:
   struct Kept {
+    Kept(Allocation* array, Ticket use) : allocation(array), last_use(use) {}
+
     Allocation* allocation;
     Ticket last_use;
     Ticket died_after = 0;

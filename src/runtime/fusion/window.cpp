@@ -132,6 +132,11 @@ bool Window::gather(const Work& work) {
                                                       parts_.size() == 1, *parts_.back().source)))
     submit_first_chain(Lesson::usual);
   if (parts_.empty()) return true;
+  // A chain that waits for its temporaries to die ends only as the next one starts.
+  if (!is_first && parts_.size() == 1 &&
+      follow_known(
+          {work.ticket, held_[0]->command, held_[0]->note, work.dependencies, work.accesses}))
+    return true;
   held_[parts_.size() - 1]->was_held = true;
   if (is_first || parts_.size() != gathered) now_ = steady_nanoseconds();
   due_ = work.accesses ? now_ + patience_for(*parts_.back().source, stream_.device().info())
@@ -139,13 +144,17 @@ bool Window::gather(const Work& work) {
   return true;
 }
 
+/// There are no parts, unless `work` is the only one.
 bool Window::follow_known(const Work& work) {
   if (!work.accesses || !work.dependencies.empty() || work.note != nullptr ||
       fusible_of(work.command) == nullptr || is_busy(work.command) ||
       !known_.follow(work.ticket, work.command))
     return false;
+  parts_.clear();
   const std::span path = known_.path();
-  if (path.front().step->drops_arrays) {
+  if (!path.front().step->drops_arrays) {
+    kept_.release_through(work.ticket);
+  } else {
     try {
       if (path.size() > 1) kept_.look_for_deaths(path[path.size() - 2].ticket);
       kept_.add(*work.accesses, work.ticket);

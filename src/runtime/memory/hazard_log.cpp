@@ -55,7 +55,8 @@ void HazardLog::append(Use next) {
 }
 
 void HazardLog::pass_on() {
-  std::erase_if(uses_, known_done);
+  // To ask costs a cache miss, and the array's first write replaces a use or two anyway.
+  if (uses_.size() > 2) std::erase_if(uses_, known_done);
   for (Use& use : uses_) use.inherited = true;
 }
 

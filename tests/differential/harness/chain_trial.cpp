@@ -68,8 +68,10 @@ void try_chains(const Case& tried, Progress& progress) {
     // The first run compiles the parts, so only later ones are fused.
     const std::array last_runs{run_directly, run_as_graph, run_as_graph, run_deferred,
                                script.fails() ? run_directly : run_on_two_threads};
-    for (int round = 0; const auto run :
-                        {run_directly, run_directly, last_runs.at(dice.below(last_runs.size()))}) {
+    // By the fourth, launches and chains come from their memos.
+    std::vector runs(dice.one_in(3) ? 4 : 2, &run_directly);
+    runs.push_back(last_runs.at(dice.below(last_runs.size())));
+    for (int round = 0; const auto run : runs) {
       progress.doing = "script " + std::to_string(number) + ", run " + std::to_string(++round) +
                        ": " + script.text();
       run(script, streams);
