@@ -3,6 +3,8 @@
 
 #include <compare>
 #include <cstdint>
+#include <cstring>
+#include <span>
 #include <tuple>
 #include <vector>
 
@@ -27,6 +29,28 @@ struct Monomial {
 
 /// A sum, modulo 2^64.
 using Polynomial = std::vector<Monomial>;
+
+inline std::uint64_t value_of(const Factor& factor, std::span<const std::byte> closure) {
+  std::uint64_t bits = 0;
+  // A copy of known length is one instruction.
+  if (factor.size == sizeof bits) {
+    std::memcpy(&bits, &closure[factor.offset], sizeof bits);
+    return bits;
+  }
+  std::memcpy(&bits, &closure[factor.offset], factor.size);
+  const std::uint64_t sign = std::uint64_t{factor.is_signed} << (8 * factor.size - 1);
+  return (bits ^ sign) - sign;
+}
+
+inline std::uint64_t sum_of(const Polynomial& polynomial, std::span<const std::byte> closure) {
+  std::uint64_t sum = 0;
+  for (const auto& [coefficient, factors] : polynomial) {
+    auto product = static_cast<std::uint64_t>(coefficient);
+    for (const Factor& factor : factors) product *= value_of(factor, closure);
+    sum += product;
+  }
+  return sum;
+}
 
 /// An index's *cell* is at the captured pointer, plus `origin`, plus each axis's step times the
 /// index on that axis. The index touches only the bytes from `low` up to `high` past its cell.

@@ -37,7 +37,7 @@ void run_scan(const char* operation, const Stream& stream, const S& values, cons
     // Fewer would leave most of the device idle.
     constexpr Index least_tiles = 32;
     const Index tiles = ceil_div(out.size(), Chained::tile);
-    if (tiles >= least_tiles && TileTree<T>::suits(device, tiles))
+    if (tiles >= least_tiles && TileTree<T>::suits(device, Chained::group_size, tiles))
       return weft::launch(stream, Grid<1>{.groups = tiles, .group_size = Chained::group_size},
                           Chained{{scan}, TileTree<T>(stream, tiles)},
                           {.name = operation, .resident_groups = 2});

@@ -63,8 +63,10 @@ Array<std::remove_const_t<E>> select(const char* operation, const Stream& stream
     if (!device.prefers_groups)
       return detail::select_in_two_passes<ThreadSelect<S, Keep>>(operation, stream, selection);
     try {
-      if (TileTree<Index>::suits(device, ceil_div(array.size(), GroupSelect<S, Keep>::part_length)))
-        return detail::select_in_one_pass<GroupSelect<S, Keep>>(operation, stream, selection);
+      using Route = GroupSelect<S, Keep>;
+      if (TileTree<Index>::suits(device, Route::group_size,
+                                 ceil_div(array.size(), Route::part_length)))
+        return detail::select_in_one_pass<Route>(operation, stream, selection);
     } catch (const OutOfMemory&) {
       // Two passes need room only for what is kept.
     }

@@ -29,16 +29,6 @@ bool stays_near(const Cells& cells, const contract::IndexBox& box) {
 
 } // namespace
 
-std::uint64_t sum_of(const contract::Polynomial& polynomial, std::span<const std::byte> closure) {
-  std::uint64_t sum = 0;
-  for (const auto& [coefficient, factors] : polynomial) {
-    auto product = static_cast<std::uint64_t>(coefficient);
-    for (const contract::Factor& factor : factors) product *= value_of(factor, closure);
-    sum += product;
-  }
-  return sum;
-}
-
 bool is_busy(const Command& command) {
   const auto* launch = std::get_if<PreparedLaunch>(&command);
   return launch != nullptr && (launch->variant->code() == nullptr || launch->trial != nullptr);

@@ -7,8 +7,6 @@
 
 #include <weft/detail/traversal.hpp>
 
-#include <cstring>
-
 namespace weft::detail {
 
 /// Whether it is a launch that has no code yet, or is being timed, and so runs alone this time.
@@ -54,20 +52,6 @@ struct Part {
   Role role = Role::loop;
   contract::IndexBox box; ///< The indices that it works on.
 };
-
-inline std::uint64_t value_of(const contract::Factor& factor, std::span<const std::byte> closure) {
-  std::uint64_t bits = 0;
-  // A copy of known length is one instruction.
-  if (factor.size == sizeof bits) {
-    std::memcpy(&bits, &closure[factor.offset], sizeof bits);
-    return bits;
-  }
-  std::memcpy(&bits, &closure[factor.offset], factor.size);
-  const std::uint64_t sign = std::uint64_t{factor.is_signed} << (8 * factor.size - 1);
-  return (bits ^ sign) - sign;
-}
-
-std::uint64_t sum_of(const contract::Polynomial& polynomial, std::span<const std::byte> closure);
 
 /// As a real, since the hull of two boxes may have any size.
 double count_of(const contract::IndexBox& box);

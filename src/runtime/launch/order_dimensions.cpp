@@ -1,5 +1,4 @@
 /// Finds which dimensions of a long box follow memory, from the footprints of a probe.
-#include "runtime/fusion/part.hpp"
 #include "runtime/jit/settings.hpp"
 #include "runtime/stream/thread_state.hpp"
 

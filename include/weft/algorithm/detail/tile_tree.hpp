@@ -25,9 +25,7 @@ template <class T> Index take_ticket(Item<1> item, T& tickets) {
 /// comes before a tile is the elder siblings of the nodes on its path. Each level has a subgroup.
 template <class T> class TileTree {
 public:
-  static constexpr int group_size = 256;
-
-  static bool suits(const DeviceInfo& device, Index tiles) {
+  static bool suits(const DeviceInfo& device, int group_size, Index tiles) {
     if (!device.groups_make_progress || device.subgroup_size < 2) return false;
     for (int level = 0; level < group_size / device.subgroup_size; ++level)
       tiles /= device.subgroup_size;

@@ -24,6 +24,16 @@ inline void store_totals(llvm::IRBuilder<>& builder, llvm::Value* totals, llvm::
                         builder.CreateConstGEP1_32(builder.getFloatTy(), totals, slot));
 }
 
+/// Replaces a lane's first `count` floats of an accumulator with what `step` makes of them, as one
+/// vector.
+inline void update_totals(llvm::IRBuilder<>& builder, llvm::Value* totals, unsigned count,
+                          llvm::function_ref<llvm::Value*(llvm::Value*)> step) {
+  const llvm::Align alignment(sizeof(float));
+  llvm::Type* vector = llvm::FixedVectorType::get(builder.getFloatTy(), count);
+  builder.CreateAlignedStore(step(builder.CreateAlignedLoad(vector, totals, alignment)), totals,
+                             alignment);
+}
+
 /// Whether that is sure, while local memory is still an intrinsic.
 inline bool is_local_memory(const llvm::Value* pointer) {
   llvm::SmallVector<const llvm::Value*> objects;

@@ -23,6 +23,8 @@ namespace weft::detail::compiler {
 
 namespace {
 
+constexpr llvm::StringLiteral ptx_triple = "nvptx64-nvidia-cuda";
+
 /// The newest architecture of PTX 7.8 that `architecture` runs. Drivers translate it for later
 /// GPUs.
 std::string ptx_architecture(llvm::StringRef architecture) {
@@ -76,8 +78,11 @@ public:
 
   std::string emit(llvm::Module& module, contract::Binary& binary) override {
     if (has_staged_rows_) binary.loop.remarks |= contract::staged_rows;
-    return aim_at_panels(avoid_assembler_faults(
-        generate_code(machine(), module, llvm::CodeGenFileType::AssemblyFile)));
+    // One architecture has `wgmma`, and no other GPU runs its code.
+    const auto hopper =
+        multiplies_panels(module) ? make_machine(ptx_triple, "sm_90a", "+ptx80") : nullptr;
+    return avoid_assembler_faults(
+        generate_code(hopper ? *hopper : machine(), module, llvm::CodeGenFileType::AssemblyFile));
   }
 
 private:
@@ -122,7 +127,7 @@ private:
 } // namespace
 
 std::unique_ptr<llvm::TargetMachine> make_ptx_machine(llvm::StringRef architecture) {
-  return make_machine("nvptx64-nvidia-cuda", ptx_architecture(architecture), "+ptx78");
+  return make_machine(ptx_triple, ptx_architecture(architecture), "+ptx78");
 }
 
 std::unique_ptr<Target> make_cuda_target(const contract::TargetSpec& spec) {

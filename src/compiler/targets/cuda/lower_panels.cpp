@@ -104,10 +104,14 @@ void lower_panels(Module& module) {
   replace_calls(module, intrinsic::multiply_panels, multiply);
 }
 
-std::string aim_at_panels(std::string ptx) {
-  if (ptx.find("wgmma.fence") == std::string::npos) return ptx;
-  constexpr std::string_view usual = ".version 7.8\n.target sm_90";
-  return ptx.replace(ptx.find(usual), usual.size(), ".version 8.0\n.target sm_90a");
+bool multiplies_panels(Module& module) {
+  return any_of(module, [](Function& function) {
+    return any_of(instructions(function), [](const Instruction& instruction) {
+      const auto* call = dyn_cast<CallBase>(&instruction);
+      return call != nullptr && call->isInlineAsm() &&
+             cast<InlineAsm>(call->getCalledOperand())->getAsmString().contains("wgmma");
+    });
+  });
 }
 
 } // namespace weft::detail::compiler

@@ -2,8 +2,6 @@
 
 #include <llvm/IR/Module.h>
 
-#include <string>
-
 namespace weft::detail::compiler {
 
 /// Lowers `weft_multiply_panels` to `wgmma`, and the store of a `weft_in_transit` to `cp.async`.
@@ -11,7 +9,7 @@ namespace weft::detail::compiler {
 /// from memory which is never written. Call it while local memory is still an intrinsic.
 void lower_panels(llvm::Module& module);
 
-/// Makes PTX that has a `wgmma` ask for the one architecture that has that.
-std::string aim_at_panels(std::string ptx);
+/// Whether it still has a `wgmma`.
+bool multiplies_panels(llvm::Module& module);
 
 } // namespace weft::detail::compiler

@@ -2,6 +2,7 @@
 
 #include "compiler/intrinsics.hpp"
 #include "compiler/passes/lower/expand_matches.hpp"
+#include "compiler/passes/lower/fragment_operands.hpp"
 #include "compiler/passes/lower/leave_together.hpp"
 #include "compiler/passes/lower/place_local_memory.hpp"
 #include "compiler/targets/gpu_target.hpp"
@@ -48,15 +49,11 @@ void lower_syncs(const Kernel& kernel) {
           llvm::FixedVectorType::get(is_bfloat ? builder.getInt16Ty() : builder.getHalfTy(), 4));
     };
     llvm::Value* unpermuted = builder.getInt32(0);
-    llvm::Value* totals = call.getArgOperand(3);
-    const llvm::Align alignment(sizeof(float));
-    llvm::Value* before = builder.CreateAlignedLoad(
-        llvm::FixedVectorType::get(builder.getFloatTy(), 4), totals, alignment);
-    builder.CreateAlignedStore(
-        builder.CreateIntrinsic(is_bfloat ? amdgcn_mfma_f32_16x16x16bf16_1k
-                                          : amdgcn_mfma_f32_16x16x16f16,
-                                {factor(1), factor(2), before, unpermuted, unpermuted, unpermuted}),
-        totals, alignment);
+    update_totals(builder, call.getArgOperand(3), 4, [&](llvm::Value* before) {
+      return builder.CreateIntrinsic(
+          is_bfloat ? amdgcn_mfma_f32_16x16x16bf16_1k : amdgcn_mfma_f32_16x16x16f16,
+          {factor(1), factor(2), before, unpermuted, unpermuted, unpermuted});
+    });
     return nullptr;
   });
 }

@@ -1,6 +1,8 @@
 /// What the passes that prepare a kernel for SPIR-V and the emitter agree on.
 #pragma once
 
+#include "compiler/intrinsics.hpp"
+
 #include <llvm/ADT/StringRef.h>
 
 #include <compare>
@@ -29,6 +31,11 @@ struct MatrixKind {
 
   unsigned use = 0;
   bool is_bfloat = false;
+
+  /// A call that takes a kind has it in its first two arguments.
+  static MatrixKind of(const llvm::CallBase& call) {
+    return {static_cast<unsigned>(constant_argument(call, 0)), constant_argument(call, 1) != 0};
+  }
 
   bool is_accumulator() const { return use == accumulator; }
   unsigned words() const { return is_accumulator() ? matrix_slots : matrix_slots / 2; }

@@ -47,10 +47,6 @@ class Lowering {
 public:
   explicit Lowering(const Kernel& kernel) : kernel_(kernel) {}
 
-  static MatrixKind kind_of(const CallBase& call) {
-    return {static_cast<unsigned>(constant_argument(call, 0)), constant_argument(call, 1) != 0};
-  }
-
   /// As `weft_fragment_places` gives them.
   Value* places_of(MatrixKind kind) {
     Value*& places = places_[kind];
@@ -79,14 +75,14 @@ public:
     Value* first = call.getArgOperand(2);
     Value* stride = call.getArgOperand(3);
     if (!is_local_memory(first)) return load_by_elements(builder, call);
-    return load_matrix(builder, kind_of(call),
+    return load_matrix(builder, MatrixKind::of(call),
                        builder.CreateAddrSpaceCast(first, builder.getPtrTy(local_space)),
                        builder.CreateLShr(stride, 1));
   }
 
 private:
   Value* load_by_elements(Builder& builder, CallBase& call) {
-    Value* places = places_of(kind_of(call));
+    Value* places = places_of(MatrixKind::of(call));
     Type* half = builder.getInt16Ty();
     Value* halves = PoisonValue::get(FixedVectorType::get(half, matrix_slots));
     for (std::uint64_t slot = 0; slot < matrix_slots; ++slot) {
@@ -108,15 +104,12 @@ private:
 };
 
 Value* multiply(Builder& builder, CallBase& call) {
-  Value* totals = call.getArgOperand(3);
-  Type* sums = FixedVectorType::get(builder.getFloatTy(), matrix_slots);
-  const Align alignment(sizeof(float));
-  builder.CreateAlignedStore(
-      call_convergent(builder, multiply_matrices_call, sums,
-                      {call.getArgOperand(0), call.getArgOperand(1), call.getArgOperand(2),
-                       builder.CreateAlignedLoad(sums, totals, alignment)},
-                      MemoryEffects::none()),
-      totals, alignment);
+  update_totals(builder, call.getArgOperand(3), matrix_slots, [&](Value* before) {
+    return call_convergent(
+        builder, multiply_matrices_call, before->getType(),
+        {call.getArgOperand(0), call.getArgOperand(1), call.getArgOperand(2), before},
+        MemoryEffects::none());
+  });
   return nullptr;
 }
 
@@ -132,9 +125,8 @@ bool lower_fragments(const Kernel& kernel) {
   if (all_of(names, [&](StringRef name) { return calls_of(module, name).empty(); })) return false;
 
   Lowering lowering(kernel);
-  replace_calls(module, intrinsic::fragment_places, [&](Builder&, CallBase& call) {
-    return lowering.places_of(Lowering::kind_of(call));
-  });
+  replace_calls(module, intrinsic::fragment_places,
+                [&](Builder&, CallBase& call) { return lowering.places_of(MatrixKind::of(call)); });
   replace_calls(module, intrinsic::load_fragment,
                 [&](Builder& builder, CallBase& call) { return lowering.load(builder, call); });
   replace_calls(module, intrinsic::add_product, multiply);

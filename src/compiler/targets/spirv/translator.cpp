@@ -138,11 +138,9 @@ Parts Translator::call(llvm::CallBase& call) {
                                       constant_argument(call, 1))};
   if (name == opaque_zero_call) return {arguments_.opaque_zero()};
   if (name.starts_with(load_matrix_call))
-    return load_matrix(
-        scalars_.dialect,
-        {static_cast<unsigned>(constant_argument(call, 0)), constant_argument(call, 1) != 0},
-        address_of(call.getArgOperand(2), llvm::Align(contract::wide_access_bytes)),
-        parts_of(call.getArgOperand(3)).front());
+    return load_matrix(scalars_.dialect, MatrixKind::of(call),
+                       address_of(call.getArgOperand(2), llvm::Align(contract::wide_access_bytes)),
+                       parts_of(call.getArgOperand(3)).front());
   Words operands;
   for (llvm::Value* argument : call.args()) operands.append(parts_of(argument));
   if (name == multiply_matrices_call)
