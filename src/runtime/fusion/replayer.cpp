@@ -15,7 +15,7 @@ namespace {
 
 /// The first ones are short, so that the device starts soon, and has little left to do at a wait
 /// that comes early. The last is a multiple of most cycles.
-constexpr std::array<std::size_t, 5> batch_lengths{8, 16, 16, 24, 48};
+constexpr std::array<std::size_t, 3> batch_lengths{12, 24, 48};
 constexpr std::size_t shortest_graph = 4;
 constexpr unsigned sightings_for_graph = 8;
 /// For one stream. Beyond either, all is forgotten.
