@@ -28,7 +28,7 @@ struct ArrayOptions {
 ///
 /// Copies share the memory, which lives until the last handle is gone and the work that uses it is
 /// done. A const handle can still write: `Array<const T>` is the one that cannot. Kernels may use
-/// indexing, the shape and strides, `data`, `box`, `slice` and `transposed`.
+/// indexing, iterators, the shape and strides, `data`, `box`, `slice` and `transposed`.
 template <class T, int N = 1> class Array {
   // Fixed-size Eigen types copy as bytes but don't say so, so the copy constructor goes unchecked.
   static_assert(std::is_trivially_destructible_v<T>,
@@ -111,6 +111,10 @@ public:
   T& operator[](I index) const {
     return (*this)(index);
   }
+
+  /// In row-major order, inside a kernel. On the host, use those of `map`.
+  detail::ElementIterator<T, N, false> begin() const { return {view_, 0}; }
+  detail::ElementIterator<T, N, false> end() const { return {view_, size()}; }
 
   Index size() const { return view_.shape.count(); }
   bool empty() const { return size() == 0; }

@@ -51,7 +51,8 @@ struct DeviceInfo {
   bool overlaps_streams = true;
   bool has_pinned_atomics = true;       ///< Atomics may be used on `Memory::pinned`.
   bool has_matrix_instructions = false; ///< Otherwise fragments are emulated.
-  int ordinal = 0;         ///< The number that `cudaSetDevice` or `hipSetDevice` takes for it.
+  bool shares_pointers = true; ///< The host and kernels reach `Memory::shared` by one address.
+  int ordinal = 0;             ///< The number that `cudaSetDevice` or `hipSetDevice` takes for it.
   std::string pci_address; ///< The same under each back end that sees one card. It may be empty.
   std::string caveat;      ///< What to know before trusting it. Usually empty.
 };

@@ -54,20 +54,34 @@ template <int N, class Body>
   }
 }
 
+template <class Body>
+void run_for_each(const Stream* stream, const Range& range, const Body& body,
+                  const ForEachOptions& options) {
+  detail::with_steps("for_each", range, body, [&](const auto& indices, const auto& kernel) {
+    detail::run_for_each(stream, detail::to_box(indices), kernel, options);
+  });
+}
+
 } // namespace detail
 
-/// Queues one call of `body` for each index of a count, a `Shape` or a `Box`. The calls may run in
-/// any order or at once, and see the captures as they are now.
+/// Queues one call of `body` for each index of a count, a `Shape`, a `Box` or a `Range`. The calls
+/// may run in any order or at once, and see the captures as they are now.
 template <detail::Domain D, class Body>
 [[gnu::always_inline]] inline void for_each(const Stream& stream, const D& indices,
                                             const Body& body, const ForEachOptions& options = {}) {
-  detail::run_for_each(&stream, detail::to_box(indices), body, options);
+  if constexpr (std::is_same_v<D, Range>)
+    detail::run_for_each(&stream, indices, body, options);
+  else
+    detail::run_for_each(&stream, detail::to_box(indices), body, options);
 }
 
 template <detail::Domain D, class Body>
 [[gnu::always_inline]] inline void for_each(const D& indices, const Body& body,
                                             const ForEachOptions& options = {}) {
-  detail::run_for_each(nullptr, detail::to_box(indices), body, options);
+  if constexpr (std::is_same_v<D, Range>)
+    detail::run_for_each(nullptr, indices, body, options);
+  else
+    detail::run_for_each(nullptr, detail::to_box(indices), body, options);
 }
 
 template <class Body>

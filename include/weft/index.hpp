@@ -81,8 +81,8 @@ template <int N> struct Box {
   friend constexpr bool operator==(const Box&, const Box&) = default;
 };
 
-/// In a slice: `begin`, `begin + step` and so on, stopping before `end`. A negative step runs
-/// backwards, so `Range{n - 1, -1, -1}` reverses a dimension.
+/// In a slice or a loop: `begin`, `begin + step` and so on, stopping before `end`. A negative step
+/// runs backwards, so `Range{n - 1, -1, -1}` reverses a dimension.
 struct Range {
   template <detail::Integer Begin, detail::Integer End, detail::Integer Step = Index>
   constexpr Range(Begin first, End stop, Step increment = 1)

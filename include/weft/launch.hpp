@@ -4,6 +4,7 @@
 #include <weft/detail/kernel.hpp>
 #include <weft/kernel/item.hpp>
 
+#include <bit>
 #include <cstddef>
 #include <memory>
 #include <string_view>
@@ -15,6 +16,33 @@ template <int N> struct Grid {
   Shape<N> group_size;
   std::size_t local_bytes = 0; ///< What `Item::dynamic_local` gives each group.
 };
+
+/// A size of group that suits `device`, for a kernel that works with any. It is a power of two.
+inline Index automatic_group_size(Device device = default_device()) {
+  const DeviceInfo& info = device.info();
+  const unsigned wanted = info.prefers_groups ? 256 : 64;
+  return std::bit_floor(std::min(wanted, static_cast<unsigned>(info.max_group_size)));
+}
+
+/// A grid of such groups, with an item for each index of `items`, and perhaps some beyond them.
+template <int N> Grid<N> grid_for(const Shape<N>& items, Device device = default_device()) {
+  Grid<N> grid;
+  Index room = automatic_group_size(device);
+  for (int dim = N - 1; dim >= 0; --dim) {
+    // Neighbours in the last dimension fill a subgroup, and the other dimensions get the rest.
+    const Index most = dim > 0 ? std::min<Index>(room, 32) : room;
+    Index size = 1;
+    while (size < most && size < items[dim]) size *= 2;
+    room /= size;
+    grid.group_size[dim] = size;
+    grid.groups[dim] = items[dim] > 0 ? (items[dim] - 1) / size + 1 : 0;
+  }
+  return grid;
+}
+
+inline Grid<1> grid_for(Index items, Device device = default_device()) {
+  return weft::grid_for(Shape<1>(items), device);
+}
 
 struct LaunchOptions {
   /// The kernel's name in messages. By default, that of the function that holds the lambda.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/detail/element_iterator.hpp>
 #include <weft/detail/memory.hpp>
 #include <weft/detail/slice.hpp>
 
@@ -38,6 +39,10 @@ public:
   T& operator[](I index) const {
     return (*this)(index);
   }
+
+  /// In row-major order.
+  detail::ElementIterator<T, N, true> begin() const { return {view_, 0}; }
+  detail::ElementIterator<T, N, true> end() const { return {view_, size()}; }
 
   Index size() const { return view_.shape.count(); }
   const Shape<N>& shape() const { return view_.shape; }

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <type_traits>
+#include <utility>
 
 namespace weft {
 
@@ -77,6 +78,10 @@ template <Number T>
 struct PartOf<T> {
   using type = typename T::value_type;
 };
+
+/// A `std::array`, `std::pair` or `std::tuple`.
+template <class T>
+concept TupleLike = requires { std::tuple_size<T>::value; };
 
 template <class Init, class Value> constexpr bool holds_all() {
   if (Floating<Value> && !Floating<Init>) return false;

@@ -8,6 +8,7 @@
 #include <weft/algorithm/histogram.hpp>
 #include <weft/algorithm/matmul.hpp>
 #include <weft/algorithm/norm.hpp>
+#include <weft/algorithm/partition.hpp>
 #include <weft/algorithm/reduce.hpp>
 #include <weft/algorithm/scan.hpp>
 #include <weft/algorithm/scatter_add.hpp>
@@ -16,6 +17,7 @@
 #include <weft/algorithm/select.hpp>
 #include <weft/algorithm/sort.hpp>
 #include <weft/algorithm/transform.hpp>
+#include <weft/allocate.hpp>
 #include <weft/array.hpp>
 #include <weft/constant.hpp>
 #include <weft/copy.hpp>

@@ -14,7 +14,7 @@
 namespace weft::detail::cache {
 
 /// Raised whenever an entry's header, or anything that is stored in one, changes.
-inline constexpr std::uint32_t format_version = 4;
+inline constexpr std::uint32_t format_version = 5;
 
 using Key = contract::Hash;
 

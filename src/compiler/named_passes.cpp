@@ -32,6 +32,7 @@
 #include "compiler/passes/optimise/split_long_blocks.hpp"
 #include "compiler/passes/optimise/vector_variants.hpp"
 #include "compiler/passes/plan/extend_closure.hpp"
+#include "compiler/passes/plan/fail_at_strays.hpp"
 #include "compiler/passes/plan/find_scalars.hpp"
 #include "compiler/passes/plan/find_tallies.hpp"
 #include "compiler/passes/plan/lower_failures.hpp"
@@ -188,7 +189,13 @@ std::map<llvm::StringRef, Pass> all_passes() {
   };
   passes["lower_prints"] = [](Bench& b) { lower_prints(b.function(), b.analysis().plan.sites); };
   passes["extend_closure"] = [](Bench& b) {
-    extend_closure(b.body(), b.context.analysis, b.analysis());
+    extend_closure(b.body(), b.context.analysis, {}, b.analysis());
+  };
+  passes["devirtualise"] = [](Bench& b) {
+    devirtualise(b.body(), b.context.analysis, b.optimiser);
+  };
+  passes["fail_at_strays"] = [](Bench& b) {
+    fail_at_strays(b.body(), b.analysis().description, b.analysis().plan.stray);
   };
   passes["find_scalars"] = [](Bench& b) {
     find_scalars(b.body(), b.analysis().description, b.analysis().plan);

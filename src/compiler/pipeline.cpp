@@ -25,6 +25,7 @@
 #include "compiler/passes/optimise/fold_bounded_tests.hpp"
 #include "compiler/passes/optimise/vector_variants.hpp"
 #include "compiler/passes/plan/extend_closure.hpp"
+#include "compiler/passes/plan/fail_at_strays.hpp"
 #include "compiler/passes/plan/find_scalars.hpp"
 #include "compiler/passes/plan/find_tallies.hpp"
 #include "compiler/passes/plan/lower_failures.hpp"
@@ -49,6 +50,26 @@ std::vector<Problem> legalise(llvm::Function& body, Optimiser& optimiser) {
   run<fold_long_double>(body);
   optimiser.run(body, "lower-expect,lower-constant-intrinsics,sroa,early-cse,adce,simplifycfg");
   return check_legality(body);
+}
+
+/// Tells a launch what to do about each pointer that leads to no memory of its device.
+void note_origins(llvm::ArrayRef<PointerOrigin> origins, contract::Analysis& analysis) {
+  contract::Plan& plan = analysis.plan;
+  for (contract::PointerUse& use : plan.uses) {
+    const auto& [path, problem] = origins[use.pointer];
+    if (problem)
+      use.refusal = Refusal(*problem).what();
+    else if (!use.always_followed && !llvm::is_contained(plan.stray, use.pointer) &&
+             analysis.description.pointers[use.pointer].kind == contract::PointerKind::raw)
+      use.path_if_optional = path;
+  }
+  // A launch need not look at a vector that it could not copy, or that the kernel only measures.
+  llvm::erase_if(plan.objects, [&](const contract::HostObject& object) {
+    const auto use =
+        std::ranges::find(plan.uses, object.use.pointer, &contract::PointerUse::pointer);
+    return object.element_size != 0 && object.parts.empty() &&
+           (use == plan.uses.end() || use->written);
+  });
 }
 
 std::string emit(Target& target, llvm::Module& module, contract::Output output,
@@ -77,6 +98,7 @@ contract::Analysis analyse(const contract::AnalysisRequest& request) {
   run<bind_failures>(module);
   run<bind_maths>(module);
   run<flatten>(body, optimiser);
+  Devirtualised calls = run<devirtualise>(body, request, optimiser);
   std::vector<Problem> problems = legalise(body, optimiser);
   if (!problems.empty()) {
     run<flatten_further>(body, optimiser);
@@ -86,6 +108,11 @@ contract::Analysis analyse(const contract::AnalysisRequest& request) {
     run<flatten_by_rewriting>(body, optimiser);
     problems = legalise(body, optimiser);
   }
+  if (!problems.empty() && !calls.questions.empty())
+    return {.refusal =
+                Refusal({.what = "it makes an indirect call, whose target only a launch can tell"})
+                    .what(),
+            .questions = std::move(calls.questions)};
   if (!problems.empty()) throw Refusal(problems);
   run<settle_signs>(body, optimiser);
   run<drop_unused>(body);
@@ -96,8 +123,14 @@ contract::Analysis analyse(const contract::AnalysisRequest& request) {
   analysis.plan.axes = static_cast<std::uint8_t>(body.arg_size() - 1);
   run<find_traversal>(body, analysis.plan);
   run<lower_prints>(body, analysis.plan.sites);
-  const std::map<std::uint32_t, Problem> uncopied = run<extend_closure>(body, request, analysis);
+  const std::vector<PointerOrigin> origins =
+      run<extend_closure>(body, request, calls.receivers, analysis);
   if (!analysis.plan.objects.empty()) optimiser.run(body, "early-cse,adce");
+  for (const auto& [number, origin] : llvm::enumerate(origins))
+    if (llvm::is_contained(request.assumptions.stray, origin.path))
+      analysis.plan.stray.push_back(static_cast<std::uint32_t>(number));
+  if (!analysis.plan.stray.empty())
+    run<fail_at_strays>(body, analysis.description, analysis.plan.stray);
   // A check would report each copy, gdb stop in only one, and a group's loops may hold barriers.
   if (request.checks == contract::Checks::none && !request.keeps_loops && analysis.plan.axes > 0)
     run<unroll_short_loops>(body, optimiser);
@@ -108,8 +141,7 @@ contract::Analysis analyse(const contract::AnalysisRequest& request) {
   run<summarise_indices>(body, analysis.description, analysis.plan);
   if (request.checks == contract::Checks::none)
     run<find_tallies>(body, analysis.description, analysis.plan);
-  for (contract::PointerUse& use : analysis.plan.uses)
-    if (uncopied.contains(use.pointer)) use.refusal = Refusal(uncopied.at(use.pointer)).what();
+  note_origins(origins, analysis);
   if (request.checks == contract::Checks::all)
     run<mark_watches>(body, analysis.description, analysis.plan.watches);
   if (request.checks != contract::Checks::none)

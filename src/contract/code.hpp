@@ -19,8 +19,11 @@ struct Symbol {
   SymbolKind kind = SymbolKind::inner;
   std::string name;                ///< In the bitcode. An inner symbol may have none here.
   std::vector<std::uint32_t> uses; ///< What its definition refers to.
-  std::uint32_t address = none;    ///< Its place in the table of host addresses beside the code.
-  std::uint32_t layout = none;     ///< Of a variable or an imported constant.
+  /// Its place in the table of host addresses beside the code. A unit's function has one if the
+  /// file takes its address.
+  std::uint32_t address = none;
+  /// Of a variable or an imported constant, or of the object that such a function is called on.
+  std::uint32_t layout = none;
 
   auto fields() { return std::tie(kind, name, uses, address, layout); }
 };

@@ -22,9 +22,11 @@ inline constexpr std::uint32_t view_shape_offset = 16;
 
 enum class PointerKind : std::uint8_t {
   view,      ///< The data of an `Array` or a `Scalar`.
-  raw,       ///< Any other pointer, such as the one inside a `std::vector`.
+  raw,       ///< Any other pointer.
   reference, ///< A capture by reference, a reference member, or a global variable's address.
-  self       ///< `this`.
+  self,      ///< `this`.
+  /// The start of a `std::vector`'s elements, whose end comes next. A plan calls it `raw`.
+  elements
 };
 
 /// A pointer somewhere in a closure or an object.
@@ -46,8 +48,11 @@ struct CapturedPointer {
 
   std::uint32_t shape_offset(int dim) const { return offset + view_shape_offset + 8 * dim; }
   std::uint32_t stride_offset(int dim) const { return shape_offset(rank + dim); }
-  /// Where it ends, or the whole of its view does.
-  std::uint32_t end() const { return kind == PointerKind::view ? stride_offset(rank) : offset + 8; }
+  /// Where it ends, or the whole of its view or its vector's range does.
+  std::uint32_t end() const {
+    if (kind == PointerKind::view) return stride_offset(rank);
+    return offset + (kind == PointerKind::elements ? 16 : 8);
+  }
   auto fields() {
     return std::tie(offset, kind, in_union, rank, element_size, name, type, target, is_to_host,
                     is_global);

@@ -5,6 +5,7 @@
 /// references and pointers. All later steps see only that extended closure.
 #pragma once
 
+#include "contract/assumptions.hpp"
 #include "contract/checks.hpp"
 #include "contract/footprint.hpp"
 #include "contract/record.hpp"
@@ -50,17 +51,13 @@ struct PointerUse {
   Footprint footprint{};
   /// Not 0 for a *tally*: the kernel only adds to it atomically, or the like, and never reads it.
   std::uint8_t tally_cell_bytes = 0;
+  /// Its path, if a launch may go on although it is stray, since no item need follow it.
+  std::string path_if_optional{};
 
   auto fields() {
     return std::tie(pointer, read, written, atomic, followed, always_followed, leaves_view, place,
-                    refusal, footprint, tally_cell_bytes);
+                    refusal, footprint, tally_cell_bytes, path_if_optional);
   }
-};
-
-/// A symbol of the kernel's own code, which is file 0, or of one of the units linked to it.
-struct SymbolPlace {
-  std::uint32_t file = 0;
-  std::uint32_t symbol = 0;
 };
 
 /// Bytes to copy from a host object into the extended closure.
@@ -73,22 +70,26 @@ struct HostPart {
 /// An object that the kernel only reads, within its bounds, so that a copy can stand in for it.
 struct HostObject {
   PointerUse use;
-  std::string path;            ///< Names the pointer in every plan of this kernel.
+  std::string path;
   bool is_on_device = false;   ///< The plan is for launches that need no copy of it.
   std::vector<HostPart> parts; ///< In order of `from`.
+  /// Not 0 for a vector's elements. Their one part is all the room, and with no part, the kernel
+  /// follows the pointer.
+  std::uint32_t element_size = 0;
 
-  auto fields() { return std::tie(use, path, is_on_device, parts); }
+  auto fields() { return std::tie(use, path, is_on_device, parts, element_size); }
 };
 
 /// A place where a kernel can fail or print. Reports give its position in `Plan::sites`.
 struct ReportSite {
-  enum class Kind : std::uint8_t { plain, index, barrier, print };
+  enum class Kind : std::uint8_t { plain, index, barrier, print, print_to_stderr };
 
   std::string text; ///< What went wrong, a `printf` format, or the captures that an index is into.
   std::string place;
   Kind kind = Kind::plain;
   std::uint8_t rank = 0; ///< Of an index.
 
+  bool prints() const { return kind == Kind::print || kind == Kind::print_to_stderr; }
   auto fields() { return std::tie(text, place, kind, rank); }
 };
 
@@ -112,7 +113,10 @@ struct FixedScalar {
 struct Plan {
   std::uint32_t own_size = 0;         ///< Of the closure before it is extended.
   std::vector<SymbolPlace> variables; ///< Their addresses start at `variables_offset()`.
-  std::vector<HostObject> objects;    ///< Each after the one that holds its pointer.
+  /// To the objects that calls through pointers are made on. Their addresses follow those.
+  std::vector<Route> receivers;
+  std::vector<HostObject> objects;  ///< Each after the one that holds its pointer.
+  std::vector<std::uint32_t> stray; ///< The pointers that an item fails at, as it follows them.
 
   std::uint32_t argument_size = 0; ///< With the header.
   std::vector<Gather> gathers;
@@ -132,9 +136,9 @@ struct Plan {
 
   std::uint32_t variables_offset() const { return (own_size + 7) / 8 * 8; }
   auto fields() {
-    return std::tie(own_size, variables, objects, argument_size, gathers, uses, untraced,
-                    writes_untraced, sites, watches, scalars, axes, has_loops, private_bytes,
-                    traversal, instructions, is_ordered);
+    return std::tie(own_size, variables, receivers, objects, stray, argument_size, gathers, uses,
+                    untraced, writes_untraced, sites, watches, scalars, axes, has_loops,
+                    private_bytes, traversal, instructions, is_ordered);
   }
 };
 

@@ -18,7 +18,7 @@ struct AnalysisRequest {
   Record record;
   std::vector<Code> units;
   std::vector<Link> links;
-  std::vector<std::string> on_device; ///< Each is a `HostObject::path`.
+  Assumptions assumptions;
   Checks checks = Checks::none;
   bool keeps_loops = false;  ///< Loops stay as the source has them.
   std::string dump_folder{}; ///< If there is one, it exists, and gets the IR after each pass.
@@ -27,7 +27,7 @@ struct AnalysisRequest {
     return number == 0 ? record.code : units.at(number - 1);
   }
   auto fields() {
-    return std::tie(record, units, links, on_device, checks, keeps_loops, dump_folder);
+    return std::tie(record, units, links, assumptions, checks, keeps_loops, dump_folder);
   }
 };
 
@@ -38,8 +38,10 @@ struct Analysis {
   Description description; ///< Of the extended closure.
   Plan plan;
   std::string bitcode; ///< The body as one checked function, for `CompileRequest`.
+  /// With a refusal: words whose pins may lift it.
+  std::vector<Route> questions{};
 
-  auto fields() { return std::tie(refusal, description, plan, bitcode); }
+  auto fields() { return std::tie(refusal, description, plan, bitcode, questions); }
 };
 
 /// What a device may have: most are for OpenCL and Vulkan alone. Weft emulates
@@ -325,7 +327,7 @@ using CompilerCall = void (*)(const char* request, std::size_t size,
                               void* context);
 
 /// Raised whenever a request or an answer changes.
-inline constexpr std::uint32_t interface_version = 4;
+inline constexpr std::uint32_t interface_version = 5;
 
 struct CompilerInterface {
   std::uint32_t version;

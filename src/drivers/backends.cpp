@@ -5,6 +5,7 @@
 #include "drivers/opencl/discover.hpp"
 #include "drivers/probe.hpp"
 #include "drivers/vulkan/discover.hpp"
+#include "support/own_allocations.hpp"
 
 namespace weft::detail::driver {
 
@@ -12,6 +13,7 @@ namespace {
 
 /// Never destroyed, so that arrays with static storage can outlive it.
 template <Discovery (*Discover)()> const Discovery& once() {
+  const OwnAllocations own;
   static const Discovery& discovery = *new Discovery(Discover());
   return discovery;
 }

@@ -191,6 +191,10 @@ public:
   /// Waits for everything in the queue, work given to `native_handle` included.
   virtual void finish() { wait(submitted()); }
 
+  /// A hint that later work here will use some shared memory. It has no ticket, and is safe from
+  /// any thread.
+  virtual void prefetch(Place /*from*/, std::size_t /*bytes*/) {}
+
   /// The vendor's queue, or null if there is none.
   virtual void* native_handle() const { return nullptr; }
 
@@ -260,6 +264,8 @@ public:
   virtual std::unique_ptr<Buffer> allocate_shared(std::size_t bytes) {
     return allocate_host_visible(bytes);
   }
+  /// Whether it does move, and `Queue::prefetch` can send it ahead.
+  virtual bool migrates_shared_memory() const { return false; }
   /// A buffer over at least one byte that someone else owns. Throws `UsageError` if kernels on this
   /// device cannot reach them.
   virtual std::unique_ptr<Buffer> borrow(void* address, std::size_t bytes) = 0;

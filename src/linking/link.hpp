@@ -14,6 +14,9 @@ namespace weft::detail::linking {
 using UnitFinder = std::function<std::optional<StoredCode>(
     const std::string& name, const StoredCode& from, const void* address)>;
 
+/// The units that could hold the function at `address`.
+using UnitLister = std::function<std::vector<StoredCode>(const void* address)>;
+
 struct LinkedKernel {
   contract::AnalysisRequest request;
   /// As `SymbolPlace::file` counts them. Their bytes are needed only while it is being linked.
@@ -27,5 +30,10 @@ struct LinkedKernel {
 
 /// Throws `Unreadable` for a record or a unit that fails its check.
 LinkedKernel link(const StoredCode& record, const UnitFinder& find_unit);
+
+/// Gives `kernel` its assumptions, with the function, and all that it uses, for each pin that is
+/// the address of one. Throws likewise.
+void assume(LinkedKernel& kernel, contract::Assumptions assumptions, const UnitLister& list_units,
+            const UnitFinder& find_unit);
 
 } // namespace weft::detail::linking

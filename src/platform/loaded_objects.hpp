@@ -12,5 +12,7 @@ std::vector<std::filesystem::path> loaded_objects();
 
 /// It grows with each object that is loaded, and is quick to ask.
 std::uint64_t objects_ever_loaded();
+/// While it stays the same, no object has taken the place of another.
+std::uint64_t objects_ever_unloaded();
 
 } // namespace weft::detail

@@ -4,6 +4,7 @@
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/StringMap.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Module.h>
@@ -77,7 +78,7 @@ std::string comment_for(const Variables& variables) {
   return (comment_start + llvm::toHex(serial::encode(variables)) + comment_end).str();
 }
 
-Variables take_variables(llvm::Module& module) {
+Variables take_variables(llvm::Module& module, const EncodedDescriptions& annotated) {
   Variables all;
   std::string kept;
   llvm::StringRef rest = module.getModuleInlineAsm();
@@ -89,6 +90,12 @@ Variables take_variables(llvm::Module& module) {
     rest = after;
   }
   module.setModuleInlineAsm(kept + rest.str());
+
+  llvm::StringMap<llvm::StringRef> labelled;
+  for (const auto& [function, text] : annotated)
+    if (text.starts_with(label_prefix)) labelled[text] = function->getName();
+  for (Variables::Variable& variable : all.variables)
+    if (labelled.contains(variable.symbol)) variable.symbol = labelled[variable.symbol];
   return all;
 }
 

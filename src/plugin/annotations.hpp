@@ -18,13 +18,16 @@ namespace weft::detail::plugin {
 
 /// Starts the annotation on a kernel's entry. An encoded `contract::Description` follows it.
 inline constexpr std::string_view annotation_prefix = "weft.kernel:";
+/// Follows that instead on a function that `Variables` knows by this label, and not by its symbol.
+inline constexpr std::string_view label_prefix = "weft.label:";
 
 using EncodedDescriptions = llvm::DenseMap<llvm::Function*, std::string>;
 
 /// Removes Weft's annotations from `module`, and returns them by entry. The user's own stay.
 EncodedDescriptions take_descriptions(llvm::Module& module);
 
-/// The global and static variables that a file uses.
+/// The global and static variables that a file uses, and by their functions' symbols, the objects
+/// that it makes calls through pointers on.
 struct Variables {
   struct Variable {
     std::string symbol;
@@ -43,6 +46,6 @@ struct Variables {
 std::string comment_for(const Variables& variables);
 
 /// Removes those comments, of which a precompiled header brings one more, and returns their sum.
-Variables take_variables(llvm::Module& module);
+Variables take_variables(llvm::Module& module, const EncodedDescriptions& annotated);
 
 } // namespace weft::detail::plugin

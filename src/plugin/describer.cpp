@@ -4,6 +4,7 @@
 #include "plugin/type_walk.hpp"
 
 #include <clang/AST/ASTContext.h>
+#include <clang/AST/Attr.h>
 #include <clang/AST/CXXInheritance.h>
 #include <clang/AST/DeclTemplate.h>
 #include <clang/AST/Mangle.h>
@@ -65,6 +66,17 @@ bool is_numbered_late(const clang::VarDecl& variable) {
   return variable.isStaticLocal() && !variable.isExternallyVisible();
 }
 
+/// Likewise it numbers a file's own lambdas. A function whose symbol names one gets a label.
+std::string symbol_or_label(const clang::FunctionDecl& function, clang::ASTNameGenerator& symbols) {
+  const std::string symbol = symbols.getName(&function);
+  if (!llvm::StringRef(symbol).contains("$_")) return symbol;
+  const std::string label =
+      std::string(label_prefix) + symbol + '@' + std::to_string(function.getID());
+  const_cast<clang::FunctionDecl&>(function).addAttr(clang::AnnotateAttr::CreateImplicit(
+      function.getASTContext(), std::string(annotation_prefix) + label, nullptr, 0));
+  return label;
+}
+
 } // namespace
 
 contract::Description Describer::describe(const clang::CXXRecordDecl& closure) {
@@ -93,7 +105,28 @@ contract::Description Describer::describe(const clang::CXXRecordDecl& closure) {
   return description;
 }
 
-Variables Describer::describe(llvm::ArrayRef<const clang::VarDecl*> variables) {
+bool Describer::has_receiver(const clang::CXXMethodDecl& method) {
+  if (method.isTemplated() || llvm::isa<clang::CXXDestructorDecl>(method)) return false;
+  if (!is_standard(method)) return method.isVirtual();
+  return method.getIdentifier() != nullptr && method.getName() == "_M_invoke" &&
+         method.getParent()->getName() == "_Function_handler";
+}
+
+std::uint32_t Describer::number_of_receiver(const clang::CXXMethodDecl& callee) {
+  if (callee.isVirtual()) return number_of(context_.getCanonicalTagType(callee.getParent()));
+  const clang::QualType object =
+      llvm::cast<clang::ClassTemplateSpecializationDecl>(callee.getParent())
+          ->getTemplateArgs()[1]
+          .getAsType();
+  // libstdc++ keeps a small and trivial one in place, and a pointer to any other.
+  const clang::TypeInfoChars size = context_.getTypeInfoInChars(object);
+  const bool is_in_place = object.isTriviallyCopyableType(context_) &&
+                           size.Width.getQuantity() <= 16 && size.Align.getQuantity() <= 8;
+  return number_of(is_in_place ? object : context_.getPointerType(object));
+}
+
+Variables Describer::describe(llvm::ArrayRef<const clang::VarDecl*> variables,
+                              llvm::ArrayRef<const clang::CXXMethodDecl*> callees) {
   llvm::StringMap<int> namesakes;
   for (const clang::VarDecl* variable : variables)
     if (is_numbered_late(*variable)) ++namesakes[variable->getName()];
@@ -108,6 +141,10 @@ Variables Describer::describe(llvm::ArrayRef<const clang::VarDecl*> variables) {
       continue;
     described.variables.push_back({symbols.getName(variable), number_of(variable->getType())});
   }
+  for (const clang::CXXMethodDecl* callee : callees)
+    if (const clang::FunctionDecl* definition = callee->getDefinition())
+      described.variables.push_back(
+          {symbol_or_label(*definition, symbols), number_of_receiver(*callee)});
   std::vector<std::uint32_t*> targets;
   targets.reserve(described.variables.size());
   for (Variables::Variable& variable : described.variables) targets.push_back(&variable.layout);

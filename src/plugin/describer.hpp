@@ -18,8 +18,14 @@ public:
   /// has wrapped it.
   contract::Description describe(const clang::CXXRecordDecl& closure);
 
-  /// Leaves out those whose type in the IR says enough.
-  Variables describe(llvm::ArrayRef<const clang::VarDecl*> variables);
+  /// Leaves out the variables whose type in the IR says enough. `callees` are as `has_receiver`
+  /// wants them.
+  Variables describe(llvm::ArrayRef<const clang::VarDecl*> variables,
+                     llvm::ArrayRef<const clang::CXXMethodDecl*> callees);
+
+  /// Whether it is called through a pointer, on an object whose type its caller does not know: a
+  /// virtual function, or what a `std::function` calls its function object through.
+  static bool has_receiver(const clang::CXXMethodDecl& method);
 
 private:
   struct Known {
@@ -28,6 +34,7 @@ private:
   };
 
   std::uint32_t number_of(clang::QualType type);
+  std::uint32_t number_of_receiver(const clang::CXXMethodDecl& callee);
   const contract::Layout& layout(std::uint32_t number);
   contract::Layout make_layout(clang::QualType type);
 

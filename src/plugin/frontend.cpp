@@ -11,6 +11,7 @@
 #include <clang/AST/DeclTemplate.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendPluginRegistry.h>
+#include <llvm/ADT/SetVector.h>
 
 #include <limits>
 
@@ -72,7 +73,8 @@ public:
     if (entries != nullptr)
       for (clang::FunctionDecl* entry : entries->specializations())
         if (!is_described(*entry)) attach_description(*entry, describer);
-    if (const Variables described = describer.describe(variables_); !described.variables.empty())
+    if (const Variables described = describer.describe(variables_, callees_.getArrayRef());
+        !described.variables.empty())
       add_assembly(context, comment_for(described));
   }
 
@@ -83,6 +85,26 @@ private:
     if (variable != nullptr && variable->hasGlobalStorage() && !variable->isTemplated() &&
         variable->getIdentifier() != nullptr)
       variables_.push_back(variable);
+    note_callee(declaration);
+  }
+
+  /// A virtual function may be defined here, and used only where its class's table is.
+  bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
+    for (const clang::Decl* declaration : group) note_definitions(*declaration);
+    return true;
+  }
+
+  void note_definitions(const clang::Decl& declaration) {
+    note_callee(&declaration);
+    if (llvm::isa<clang::NamespaceDecl, clang::LinkageSpecDecl>(declaration))
+      for (const clang::Decl* inner : llvm::cast<clang::DeclContext>(declaration).noload_decls())
+        note_definitions(*inner);
+  }
+
+  void note_callee(const clang::Decl* declaration) {
+    if (const auto* method = llvm::dyn_cast<clang::CXXMethodDecl>(declaration);
+        method != nullptr && Describer::has_receiver(*method))
+      callees_.insert(method->getCanonicalDecl());
   }
 
   void add_assembly(clang::ASTContext& context, const std::string& text) {
@@ -98,6 +120,7 @@ private:
 
   clang::CompilerInstance& compiler_;
   std::vector<const clang::VarDecl*> variables_;
+  llvm::SetVector<const clang::CXXMethodDecl*> callees_;
 };
 
 class DescribeKernels : public clang::PluginASTAction {

@@ -11,7 +11,7 @@ namespace {
 bool is_the_hosts(llvm::StringRef symbol) {
   // clang-format off
   constexpr llvm::StringLiteral names[] = {
-      "malloc", "calloc", "realloc", "fopen", "fclose", "fread", "fwrite", "fputs", "fprintf",
+      "malloc", "calloc", "realloc", "fopen", "fclose", "fread", "fwrite",
       "getenv", "weft_kernel_site"};
   // Allocation, the standard library's compiled part, Weft's runtime, and threads.
   constexpr llvm::StringLiteral prefixes[] = {

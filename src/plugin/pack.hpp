@@ -15,7 +15,8 @@ struct PackOptions {
 /// `entry` becomes `contract::body_symbol`.
 LinkedCode pack_kernel(llvm::Function& entry, const PackOptions& options);
 
-/// The functions and constants that other files can name, if there are any.
+/// The functions and constants that other files can name, or call through a pointer, if there are
+/// any.
 std::optional<LinkedCode> pack_unit(llvm::Module& host, const PackOptions& options);
 
 } // namespace weft::detail::plugin

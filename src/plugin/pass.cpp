@@ -89,7 +89,8 @@ struct EmbedKernels : llvm::PassInfoMixin<EmbedKernels> {
     host.getOrInsertNamedMetadata(done_marker);
 
     const EncodedDescriptions descriptions = take_descriptions(host);
-    const PackOptions options{take_variables(host), level == llvm::OptimizationLevel::O1};
+    const PackOptions options{take_variables(host, descriptions),
+                              level == llvm::OptimizationLevel::O1};
     if (const auto unit = embeds_unit ? pack_unit(host, options) : std::nullopt)
       embed_unit(host, serial::encode(unit->code), unit->addresses);
     embed_kernels(host, descriptions, options);

@@ -22,12 +22,6 @@ bool is_users_variable(const llvm::GlobalValue& global) {
          !starts_with_any(global.getName(), {"_ZT", "_ZGV", "__dso_handle", "__llvm", "llvm."});
 }
 
-bool may_be_exported(const llvm::GlobalValue& global) {
-  const auto* variable = llvm::dyn_cast<llvm::GlobalVariable>(&global);
-  return !global.hasLocalLinkage() && (variable == nullptr || variable->isConstant()) &&
-         !starts_with_any(global.getName(), {"llvm.", "weft_", "__", "_ZTI", "_ZTS"});
-}
-
 void add_pointers(llvm::Type* type, std::uint64_t offset, const llvm::DataLayout& sizes,
                   std::vector<contract::CapturedPointer>& pointers) {
   if (type->isPointerTy()) {
@@ -60,7 +54,10 @@ contract::Layout layout_from_ir(const llvm::GlobalValue& variable) {
 
 class Lister {
 public:
-  explicit Lister(const Variables& variables) : variables_(variables) {}
+  explicit Lister(const Variables& variables) : variables_(variables) {
+    // A file's own description follows that from a precompiled header, and may know more.
+    for (const auto& [symbol, layout] : variables.variables) layouts_[symbol] = layout;
+  }
 
   /// Adds a symbol for a declaration, unless it has nothing to do with linking.
   bool add_declared(const Extracted::Global& global, bool gives_functions_addresses) {
@@ -79,14 +76,33 @@ public:
     return true;
   }
 
+  void add_callee(std::uint32_t number, llvm::GlobalValue& callee) {
+    Symbol& symbol = listed.code.symbols[number];
+    symbol.name = callee.getName();
+    symbol.address = static_cast<std::uint32_t>(listed.addresses.size());
+    listed.addresses.push_back(&callee);
+
+    // A thunk takes a base class that lies further in, and calls the function of its name.
+    llvm::StringRef rest = callee.getName();
+    std::uint32_t origin = 0;
+    if (!rest.consume_front("_ZThn") || rest.consumeInteger(10, origin) ||
+        !rest.consume_front("_")) {
+      symbol.layout = described(callee.getName());
+    } else if (const std::uint32_t whole = described(("_Z" + rest).str());
+               whole != contract::none) {
+      from_ir_.push_back(variables_.layouts[whole]);
+      from_ir_.back().origin += origin;
+      symbol.layout = static_cast<std::uint32_t>(variables_.layouts.size() + from_ir_.size() - 1);
+    }
+  }
+
   LinkedCode finish() {
     std::vector<std::uint32_t*> targets;
     targets.reserve(listed.code.symbols.size());
     for (Symbol& symbol : listed.code.symbols) targets.push_back(&symbol.layout);
     listed.code.layouts = select_layouts(targets, [&](std::uint32_t number) -> auto& {
-      const std::size_t described = variables_.layouts.size();
-      return number < described ? variables_.layouts[number]
-                                : std::as_const(from_ir_)[number - described];
+      const std::size_t given = variables_.layouts.size();
+      return number < given ? variables_.layouts[number] : std::as_const(from_ir_)[number - given];
     });
     return std::move(listed);
   }
@@ -94,15 +110,19 @@ public:
   LinkedCode listed;
 
 private:
+  std::uint32_t described(llvm::StringRef symbol) const {
+    const auto found = layouts_.find(symbol);
+    return found != layouts_.end() ? found->second : contract::none;
+  }
+
   std::uint32_t layout_of(const llvm::GlobalValue& variable) {
-    // A file's own description follows that from a precompiled header, and may know more.
-    for (const Variables::Variable& described : llvm::reverse(variables_.variables))
-      if (described.symbol == variable.getName()) return described.layout;
+    if (layouts_.contains(variable.getName())) return described(variable.getName());
     from_ir_.push_back(layout_from_ir(variable));
     return static_cast<std::uint32_t>(variables_.layouts.size() + from_ir_.size() - 1);
   }
 
   const Variables& variables_;
+  llvm::DenseMap<llvm::StringRef, std::uint32_t> layouts_;
   std::vector<contract::Layout> from_ir_;
 };
 
@@ -131,6 +151,12 @@ std::vector<std::uint32_t> uses_of(const llvm::GlobalValue& definition, const Nu
 
 } // namespace
 
+bool may_be_exported(const llvm::GlobalValue& global) {
+  const auto* variable = llvm::dyn_cast<llvm::GlobalVariable>(&global);
+  return !global.hasLocalLinkage() && (variable == nullptr || variable->isConstant()) &&
+         !starts_with_any(global.getName(), {"llvm.", "weft_", "__", "_ZTI", "_ZTS"});
+}
+
 LinkedCode list_kernel_symbols(const Extracted& kernel, const Variables& variables) {
   Lister lister(variables);
   for (const Extracted::Global& global : kernel.globals)
@@ -139,6 +165,7 @@ LinkedCode list_kernel_symbols(const Extracted& kernel, const Variables& variabl
 }
 
 LinkedCode list_unit_symbols(const Extracted& unit, llvm::ArrayRef<llvm::GlobalValue*> exports,
+                             llvm::ArrayRef<llvm::GlobalValue*> callees,
                              const Variables& variables) {
   Lister lister(variables);
   contract::Code& code = lister.listed.code;
@@ -165,6 +192,7 @@ LinkedCode list_unit_symbols(const Extracted& unit, llvm::ArrayRef<llvm::GlobalV
       code.symbols.push_back({SymbolKind::alias, global->getName().str(), {number}});
     code.exports.push_back(contract::name_hash(global->getName()));
   }
+  for (llvm::GlobalValue* callee : callees) lister.add_callee(numbers.at(callee), *callee);
   std::ranges::sort(code.exports);
   return lister.finish();
 }

@@ -12,13 +12,16 @@ struct LinkedCode {
   std::vector<llvm::Constant*> addresses; ///< In the host's module. See `Symbol::address`.
 };
 
+bool may_be_exported(const llvm::GlobalValue& global);
+
 /// Lists its imports and variables. An imported function has an address too: that makes the linker
 /// take it from an archive, and shows which library's definition the program uses.
 LinkedCode list_kernel_symbols(const Extracted& kernel, const Variables& variables);
 
-/// Lists all that it holds. Functions have no addresses, which would keep them from being dropped
-/// as unused, or from being bound late.
+/// Lists all that it holds. Of its functions only `callees` have addresses, which would keep others
+/// from being dropped as unused, or from being bound late.
 LinkedCode list_unit_symbols(const Extracted& unit, llvm::ArrayRef<llvm::GlobalValue*> exports,
+                             llvm::ArrayRef<llvm::GlobalValue*> callees,
                              const Variables& variables);
 
 } // namespace weft::detail::plugin

@@ -65,6 +65,12 @@ void enter_record(const clang::CXXRecordDecl& record, Part& part) {
                    : clang::QualType();
 }
 
+/// In libstdc++'s `std::vector`.
+bool starts_elements(const clang::FieldDecl& field) {
+  return field.getName() == "_M_start" && field.getType()->isPointerType() &&
+         field.getParent()->getName() == "_Vector_impl_data" && is_standard(field);
+}
+
 class Walk {
 public:
   Walk(const clang::ASTContext& context, const Origins& origins, TargetOf target_of,
@@ -75,7 +81,7 @@ public:
   void visit(clang::QualType type, const Part& part) {
     type = type.getCanonicalType().getAtomicUnqualifiedType();
     if (type->isReferenceType())
-      add_leading_to(type->getPointeeType(), PointerKind::reference, part);
+      visit_reference(type->getPointeeType(), part);
     else if (type->isPointerType())
       visit_pointer(type->getPointeeType(), part);
     else if (const auto* array = context_.getAsConstantArrayType(type))
@@ -181,11 +187,21 @@ private:
     }
   }
 
-  void visit_bits(clang::QualType type, Part part) {
+  /// One of Weft's own kernels is named after the first of a user's types that it wraps.
+  void note_wrapped(clang::QualType type) {
     const auto* record = type->getAsCXXRecordDecl();
     if (wrapped_ == nullptr && record != nullptr && !origins_.is_wefts(*record) &&
         !is_standard(*record))
       wrapped_ = record;
+  }
+
+  void visit_reference(clang::QualType object, const Part& part, bool is_to_host = false) {
+    note_wrapped(object);
+    add_leading_to(object, PointerKind::reference, part, is_to_host);
+  }
+
+  void visit_bits(clang::QualType type, Part part) {
+    note_wrapped(type);
     if (part.naming != Part::Naming::frozen) part.named_type = type;
     visit(type, part);
   }
@@ -225,7 +241,10 @@ private:
         visit_capture(*record.getCapture(index), field->getType(), member, users);
       } else {
         member.enter(field->getName(), field->getType(), users);
-        visit(field->getType(), member);
+        if (starts_elements(*field) && !part.in_union)
+          add_leading_to(field->getType()->getPointeeType(), PointerKind::elements, member);
+        else
+          visit(field->getType(), member);
       }
     }
   }
@@ -242,8 +261,8 @@ private:
       part.enter("*this", type, false); // Its members go by their own names.
     if (capture.capturesVariable() && type->isReferenceType()) {
       const auto* variable = llvm::dyn_cast<clang::VarDecl>(capture.getCapturedVar());
-      return add_leading_to(type.getCanonicalType()->getPointeeType(), PointerKind::reference, part,
-                            variable != nullptr && !variable->getType()->isReferenceType());
+      return visit_reference(type.getCanonicalType()->getPointeeType(), part,
+                             variable != nullptr && !variable->getType()->isReferenceType());
     }
     visit(type, part);
   }

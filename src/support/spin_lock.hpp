@@ -9,18 +9,24 @@ namespace weft::detail {
 class SpinLock {
 public:
   void lock() noexcept {
-    while (held_.exchange(true, std::memory_order_acquire)) {
+    for (void* none = nullptr; !holder_.compare_exchange_weak(none, __builtin_thread_pointer(),
+                                                              std::memory_order_acquire);
+         none = nullptr) {
       // A holder that has lost its core needs ours.
-      for (int tries = 0; held_.load(std::memory_order_relaxed); ++tries)
+      for (int tries = 0; holder_.load(std::memory_order_relaxed) != nullptr; ++tries)
         if (tries >= patience) std::this_thread::yield();
     }
   }
 
-  void unlock() noexcept { held_.store(false, std::memory_order_release); }
+  void unlock() noexcept { holder_.store(nullptr, std::memory_order_release); }
+
+  bool is_held_here() const {
+    return holder_.load(std::memory_order_relaxed) == __builtin_thread_pointer();
+  }
 
 private:
   static constexpr int patience = 1000;
-  std::atomic<bool> held_{false};
+  std::atomic<void*> holder_{nullptr};
 };
 
 } // namespace weft::detail

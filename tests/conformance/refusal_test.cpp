@@ -15,6 +15,8 @@ namespace conformance {
 namespace {
 
 constexpr Index size = 16;
+/// A launch would copy a shorter vector.
+constexpr std::size_t too_long = 9000;
 
 /// Whether launching `body` is refused, twice over, with nothing written and the device unharmed.
 template <class Body>
@@ -89,13 +91,13 @@ TEST(Refusal, IndicesThatTheBodysParameterCannotHoldAreRefused) {
 
 TEST(Refusal, AVectorIsNamedWithItsTypeAndTheCure) {
   const Array<int> out(size);
-  const std::vector<int> weights(size, 1);
+  const std::vector<int> weights(too_long, 1);
   EXPECT_TRUE(refused([=](Index i) { out[i] = weights[i]; }, out,
                       {"host memory", "weights", "std::vector<int", "to_device"}));
 
   const struct {
     int scale = 1;
-    std::vector<int> cells = std::vector<int>(size, 1);
+    std::vector<int> cells = std::vector<int>(too_long, 1);
   } mesh;
   EXPECT_TRUE(refused([=](Index i) { out[i] = mesh.cells[i]; }, out, {"mesh.cells"}));
 }
@@ -112,7 +114,7 @@ TEST(Refusal, APointerIsCheckedAtEveryLaunch) {
 }
 
 TEST(Refusal, AHostPointerInAReductionIsNamed) {
-  const std::vector<int> weights(size, 1);
+  const std::vector<int> weights(too_long, 1);
   EXPECT_TRUE(throws<weft::Error>(
       [&] { weft::transform_reduce(size, 0, std::plus<>{}, [=](Index i) { return weights[i]; }); },
       {"host memory", "weights", "refusal_test.cpp:"}));
@@ -163,12 +165,12 @@ TEST(Refusal, Recursion) {
                       {"recurs", "fibonacci"}));
 }
 
-TEST(Refusal, ACallThroughACapturedPointer) {
+TEST(Refusal, WhatACapturedPointerCallsIsChecked) {
   const Array<int> out(size);
-  int (*const callback)(int) = out.empty() ? go_between : fibonacci;
+  int (*const callback)(int) = out.empty() ? fibonacci : go_between;
   const std::function<int(int)> wrapped = callback;
-  EXPECT_TRUE(refused([=](Index i) { out[i] = callback(5); }, out, {"pointer"}));
-  EXPECT_TRUE(refused([=](Index i) { out[i] = wrapped(5); }, out, {"pointer"}));
+  EXPECT_TRUE(refused([=](Index i) { out[i] = callback(5); }, out, {"getpid"}));
+  EXPECT_TRUE(refused([=](Index i) { out[i] = wrapped(5); }, out, {"getpid"}));
 }
 
 thread_local int per_thread = 1;
@@ -192,7 +194,7 @@ TEST(Refusal, Catch) {
 }
 
 int tuning_knob = 1;
-std::vector<int> global_weights(size, 1);
+std::vector<int> global_weights(too_long, 1);
 
 TEST(Refusal, WritingAGlobalOrAStatic) {
   const Array<int> out(size);
@@ -206,7 +208,7 @@ TEST(Refusal, WritingAGlobalOrAStatic) {
 
 TEST(Refusal, AVectorIsNamedHoweverItIsReached) {
   const Array<int> out(size);
-  const std::vector<int> weights(size, 1);
+  const std::vector<int> weights(too_long, 1);
   EXPECT_TRUE(refused([&](Index i) { out[i] = weights[i]; }, out,
                       {"indexes host memory", "`weights`", "to_device(weights)"}));
   EXPECT_TRUE(refused([&](Index i) { out[i] = weights[0]; }, out, {"`weights`"}));
@@ -278,7 +280,7 @@ TEST(Refusal, AMemberIsNamedIfItIsWrittenOrIsAVector) {
   struct Simulation {
     Array<int> field{size};
     int visits = 0;
-    std::vector<int> levels = std::vector<int>(size, 1);
+    std::vector<int> levels = std::vector<int>(too_long, 1);
 
     auto counter() {
       return [this](Index i) { field[i] = ++visits; };

@@ -193,6 +193,23 @@ TEST(Printf, FormatsAsTheHostDoes) {
   EXPECT_EQ(printed, output_of([&] { print(0); }));
 }
 
+TEST(Printf, GoesToTheStandardStreamThatItNames) {
+  in_new_process(
+      [] {
+        const std::string printed = output_of([] {
+          weft::for_each(1, [](Index i) {
+            std::fprintf(stderr, "bad cell %d", static_cast<int>(i) + 4);
+            std::fputs(", stopping", stderr);
+            std::fputc('!', stderr);
+            std::fprintf(stdout, "fine %d", static_cast<int>(i));
+          });
+          wait_for_device();
+        });
+        EXPECT_EQ(printed, "fine 0");
+      },
+      "bad cell 4, stopping!");
+}
+
 TEST(Printf, EveryLineArrivesWholeOnceAndInTheOrderOfKernels) {
   std::istringstream printed(output_of([] {
     for (int kernel = 0; kernel < 3; ++kernel)

@@ -23,6 +23,7 @@ template <> struct Plain<const CUgraphEdgeData> : Plain<const void> {};
 template <> struct Plain<const CUDA_KERNEL_NODE_PARAMS> : Plain<const cuda_like::KernelNode> {};
 template <> struct Plain<const CUlaunchConfig> : Plain<const cuda_like::LaunchConfig> {};
 template <> struct Plain<CUlinkState> : Plain<cuda_like::LinkHandle> {};
+template <> struct Plain<CUmemLocation> : Plain<cuda_like::Location> {};
 template <> struct Plain<CUmodule> : Plain<cuda_like::ModuleHandle> {};
 template <> struct Plain<CUstream> : Plain<cuda_like::StreamHandle> {};
 } // namespace weft::detail::driver
@@ -61,7 +62,7 @@ TEST(CudaInterface, SignaturesMatchTheHeader) {
   EXPECT_TRUE((alike<decltype(Api::name), decltype(&(cuda_symbol))>)) << #cuda_symbol;             \
   EXPECT_STREQ(WEFT_TEXT(cuda_symbol), #cuda_symbol);
   WEFT_CUDA_LIKE_ENTRY_POINTS(WEFT_COMPARE)
-  WEFT_CUDA_LIKE_CHANGE_POINTS(WEFT_COMPARE)
+  WEFT_CUDA_LIKE_LATER_POINTS(WEFT_COMPARE)
 }
 
 TEST(CudaInterface, ConstantsMatchTheHeader) {
@@ -97,6 +98,7 @@ TEST(CudaInterface, ConstantsMatchTheHeader) {
   WEFT_SAME(PointerAttribute::address, CU_POINTER_ATTRIBUTE_DEVICE_POINTER);
   WEFT_SAME(PointerAttribute::is_managed, CU_POINTER_ATTRIBUTE_IS_MANAGED);
   WEFT_SAME(PointerAttribute::ordinal, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL);
+  WEFT_SAME(Location{}.type, CU_MEM_LOCATION_TYPE_DEVICE);
   WEFT_SAME(LinkInput::ptx, CU_JIT_INPUT_PTX);
   WEFT_SAME(LoadOption::error_log, CU_JIT_ERROR_LOG_BUFFER);
   WEFT_SAME(LoadOption::error_log_size, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES);

@@ -54,6 +54,7 @@ Json describe(const Device& device) {
           {"prefers_groups", info.prefers_groups},
           {"groups_make_progress", info.groups_make_progress},
           {"has_pinned_atomics", info.has_pinned_atomics},
+          {"shares_pointers", info.shares_pointers},
           {"allows_locks", info.allows_locks},
           {"overlaps_streams", info.overlaps_streams},
           {"pci_address", info.pci_address},

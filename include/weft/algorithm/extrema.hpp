@@ -1,4 +1,4 @@
-/// The least and greatest elements, and where they are. An empty array is a `UsageError`.
+/// The least and greatest elements, and where they are. To have none is a `UsageError`.
 ///
 /// A NaN wins over every number, and of equal elements the first in row-major order wins.
 #pragma once
@@ -7,12 +7,26 @@
 
 namespace weft {
 
+/// A body's least or greatest value, and the index that gave it: a `Shape` above one dimension.
+template <class T, class Where = Index> struct Extremum {
+  T value;
+  Where index;
+};
+
 namespace detail {
 
-template <class T> struct Located {
+template <class T, class Where = Index> struct Located {
   Bits<T> value;
-  Index index;
+  Where index;
 };
+
+inline bool precedes(Index a, Index b) { return a < b; }
+template <int N> bool precedes(const Shape<N>& a, const Shape<N>& b) {
+  bool is_earlier = false;
+  for (int dim = N - 1; dim >= 0; --dim)
+    is_earlier = a[dim] != b[dim] ? a[dim] < b[dim] : is_earlier;
+  return is_earlier;
+}
 
 /// Whether `a` is strictly a better answer than `b`, for `Min` or `Max`.
 template <class Pick, class T> bool beats(const T& a, const T& b) {
@@ -25,17 +39,68 @@ template <class Pick, class T> bool beats(const T& a, const T& b) {
 
 template <class Pick> struct PickLocated : Commutative {
   struct InOrder {
-    template <class T> Located<T> operator()(const Located<T>& a, const Located<T>& b) const {
+    template <class T, class Where>
+    Located<T, Where> operator()(const Located<T, Where>& a, const Located<T, Where>& b) const {
       const bool second = beats<Pick>(*b.value, *a.value);
       return {Bits<T>(second ? T(*b.value) : T(*a.value)),
-              second ? Index{b.index} : Index{a.index}};
+              second ? Where(b.index) : Where(a.index)};
     }
   };
 
-  template <class T> Located<T> operator()(const Located<T>& a, const Located<T>& b) const {
-    return b.index < a.index ? InOrder{}(b, a) : InOrder{}(a, b);
+  template <class T, class Where>
+  Located<T, Where> operator()(const Located<T, Where>& a, const Located<T, Where>& b) const {
+    return precedes(b.index, a.index) ? InOrder{}(b, a) : InOrder{}(a, b);
   }
 };
+
+struct TakeBoth {
+  template <class T, class Where>
+  Extremum<T, Where> operator()(const Located<T, Where>& best) const {
+    return {*best.value, best.index};
+  }
+};
+
+/// A body that gives another's values with their indices.
+template <class Body, int N> struct LocatingBody {
+  using T = ResultOf<Body, N>;
+  using Where = std::conditional_t<N == 1, Index, Shape<N>>;
+
+  Bits<Body> body;
+
+  template <class... I> Located<T, Where> operator()(I... indices) const {
+    return {Bits<T>((*body)(indices...)), Where(indices...)};
+  }
+};
+
+template <class D, class Body>
+using ExtremumOf =
+    Extremum<ResultOf<Body, rank_of<D>>, typename LocatingBody<Body, rank_of<D>>::Where>;
+
+template <class Pick, class D, class Body>
+Scalar<ExtremumOf<D, Body>> locate_in_body(const char* operation, const Stream* stream, D indices,
+                                           const Body& body,
+                                           const ReduceOptions<ExtremumOf<D, Body>>& options) {
+  const auto check = [&](const auto& counted, const auto& values) {
+    const auto box = detail::to_box(counted);
+    detail::check_indices_fit<std::remove_cvref_t<decltype(values)>>(operation, box);
+    const Index count = count_indices(operation, rank_of<D>, box.begin.begin(), box.end.begin());
+    if (count == 0) refuse_no_indices(operation);
+    return count;
+  };
+  if constexpr (std::is_same_v<D, Range>) {
+    const Index count = detail::with_steps(operation, indices, body, check);
+    // `PickLocated` needs them to rise.
+    if (indices.step < 0)
+      indices = {indices.begin + (count - 1) * indices.step, indices.begin + 1,
+                 count > 1 ? -indices.step : 1};
+  } else {
+    check(indices, body);
+  }
+  using Values = LocatingBody<Body, rank_of<D>>;
+  return detail::run_reduce<TakeBoth>(operation, stream, indices,
+                                      Running<ResultOf<Values, rank_of<D>>>{}, PickLocated<Pick>{},
+                                      Values{Bits<Body>(body)}, options);
+}
 
 struct TakeIndex {
   template <class T> Index operator()(const Located<T>& best) const { return best.index; }
@@ -138,6 +203,32 @@ Scalar<Index> argmax(const Stream& stream, const Array<E, N>& array,
 template <class E, int N>
 Scalar<Index> argmax(const Array<E, N>& array, const ReduceOptions<Index>& options = {}) {
   return weft::argmax(default_stream(array.device()), array, options);
+}
+
+/// The least of `body`'s values over a count, a `Shape`, a `Box` or a `Range`, and where it is.
+template <detail::Domain D, detail::TakesIndices<detail::rank_of<D>> Body>
+auto argmin(const Stream& stream, const D& indices, const Body& body,
+            const ReduceOptions<detail::ExtremumOf<D, Body>>& options = {}) {
+  return detail::locate_in_body<Min>("argmin", &stream, indices, body, options);
+}
+
+template <detail::Domain D, detail::TakesIndices<detail::rank_of<D>> Body>
+auto argmin(const D& indices, const Body& body,
+            const ReduceOptions<detail::ExtremumOf<D, Body>>& options = {}) {
+  return detail::locate_in_body<Min>("argmin", nullptr, indices, body, options);
+}
+
+/// The greatest of `body`'s values over a count, a `Shape`, a `Box` or a `Range`, and where it is.
+template <detail::Domain D, detail::TakesIndices<detail::rank_of<D>> Body>
+auto argmax(const Stream& stream, const D& indices, const Body& body,
+            const ReduceOptions<detail::ExtremumOf<D, Body>>& options = {}) {
+  return detail::locate_in_body<Max>("argmax", &stream, indices, body, options);
+}
+
+template <detail::Domain D, detail::TakesIndices<detail::rank_of<D>> Body>
+auto argmax(const D& indices, const Body& body,
+            const ReduceOptions<detail::ExtremumOf<D, Body>>& options = {}) {
+  return detail::locate_in_body<Max>("argmax", nullptr, indices, body, options);
 }
 
 } // namespace weft

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <weft/algorithm/detail/arguments.hpp>
+#include <weft/algorithm/detail/element_wise.hpp>
 #include <weft/algorithm/detail/scan_kernels.hpp>
 
 namespace weft {
@@ -54,6 +55,25 @@ void scan_array(const char* operation, const Stream& stream, const Array<E>& in,
   detail::run_scan<Kind>(operation, stream, detail::elements_as<T>(in), out, init, op);
 }
 
+template <Scanning Kind, Domain D, class T, class Op, class Body>
+void scan_body(const char* operation, const Stream& stream, const D& indices, const Array<T>& out,
+               const Running<T>& init, const Op& op, const Body& body) {
+  check_device(operation, stream, {{"out", out}});
+  check_distinct(operation, {"out", out});
+  const auto run = [&]<class Counted, class Values>(const Counted& counted, const Values& values) {
+    const auto box = detail::to_box(counted);
+    detail::check_indices_fit<Values>(operation, box);
+    check_length(operation, {"out", out},
+                 count_indices(operation, rank_of<Counted>, box.begin.begin(), box.end.begin()));
+    detail::run_scan<Kind>(operation, stream, detail::sequence_of<T>(counted, values), out, init,
+                           detail::operator_on<T>(op));
+  };
+  if constexpr (std::is_same_v<D, Range>)
+    detail::with_steps(operation, indices, body, run);
+  else
+    run(indices, body);
+}
+
 /// The counts, and then a zero.
 template <class E> struct PaddedCounts {
   Array<const E> counts;
@@ -88,6 +108,35 @@ template <class E, class T, class Op = std::plus<>>
 void exclusive_scan(const Array<E>& in, const Array<T>& out, const std::type_identity_t<T>& init,
                     const Op& op = {}) {
   weft::exclusive_scan(default_stream(in.device()), in, out, init, op);
+}
+
+/// The same two for `body`'s values, in row-major order over a count, a `Shape`, a `Box` or a
+/// `Range`. `out` has an element for each index. `body` may be called more than once for an index,
+/// and may not use `out`.
+template <detail::Domain D, class T, class Op, class Body>
+void transform_inclusive_scan(const Stream& stream, const D& indices, const Array<T>& out,
+                              const Op& op, const Body& body) {
+  detail::scan_body<detail::Scanning::inclusive>("transform_inclusive_scan", stream, indices, out,
+                                                 detail::Running<T>{}, op, body);
+}
+
+template <detail::Domain D, class T, class Op, class Body>
+void transform_inclusive_scan(const D& indices, const Array<T>& out, const Op& op,
+                              const Body& body) {
+  weft::transform_inclusive_scan(default_stream(out.device()), indices, out, op, body);
+}
+
+template <detail::Domain D, class T, class Op, class Body>
+void transform_exclusive_scan(const Stream& stream, const D& indices, const Array<T>& out,
+                              const std::type_identity_t<T>& init, const Op& op, const Body& body) {
+  detail::scan_body<detail::Scanning::exclusive>("transform_exclusive_scan", stream, indices, out,
+                                                 detail::starting_at(init), op, body);
+}
+
+template <detail::Domain D, class T, class Op, class Body>
+void transform_exclusive_scan(const D& indices, const Array<T>& out,
+                              const std::type_identity_t<T>& init, const Op& op, const Body& body) {
+  weft::transform_exclusive_scan(default_stream(out.device()), indices, out, init, op, body);
 }
 
 /// Where each of `counts.size()` segments starts, and then where the last one ends.

@@ -1,8 +1,9 @@
 /// The forms that a loop's indices can be given in, and their conversion to a `Box`.
 #pragma once
 
+#include <weft/detail/bits.hpp>
 #include <weft/detail/kernel.hpp>
-#include <weft/index.hpp>
+#include <weft/detail/slice.hpp>
 
 #include <limits>
 #include <type_traits>
@@ -14,14 +15,13 @@ template <Integer I> constexpr Box<1> to_box(I count) { return {{}, count}; }
 template <int N> constexpr Box<N> to_box(const Shape<N>& shape) { return {{}, shape}; }
 template <int N> constexpr Box<N> to_box(const Box<N>& box) { return box; }
 
-/// A count, a `Shape` or a `Box`.
+/// A count, a `Shape`, a `Box` or a `Range`. The last goes through `with_steps`.
 template <class D>
-concept Domain = requires(const D& domain) { detail::to_box(domain); };
+concept Domain = std::same_as<D, Range> || requires(const D& domain) { detail::to_box(domain); };
 
-template <class B> inline constexpr int box_rank = 0;
-template <int N> inline constexpr int box_rank<Box<N>> = N;
-template <Domain D>
-inline constexpr int rank_of = box_rank<decltype(detail::to_box(std::declval<D>()))>;
+template <Domain D> inline constexpr int rank_of = 1;
+template <int N> inline constexpr int rank_of<Shape<N>> = N;
+template <int N> inline constexpr int rank_of<Box<N>> = N;
 
 // Not plain `Index`, in which nvcc loses sight of a pack.
 template <int Dim> using IndexAt = std::enable_if_t<Dim >= 0, Index>;
@@ -76,6 +76,36 @@ template <class Body, int N> void check_indices_fit(const char* operation, const
   detail::check_parameters(operation, box, SignatureOf<Body>{});
 }
 
+/// A body that is called with the place of an index in a `Range`.
+template <class Body> struct Stepped {
+  Bits<Body> body;
+  Index begin;
+  Index step;
+
+  // Unsigned, as a range may span more than an `Index` holds.
+  Index index_at(Index place) const {
+    using Word = std::uint64_t;
+    return static_cast<Index>(Word(begin) + Word(place) * Word(step));
+  }
+  decltype(auto) operator()(Index place) const { return (*body)(index_at(place)); }
+};
+
+/// Calls `use(indices, body)` with a loop that has no step. A step of 1 makes the same kernel as a
+/// `Box` does.
+template <class Body, class Use>
+decltype(auto) with_steps(const char* operation, const Range& range, const Body& body,
+                          const Use& use) {
+  if (range.step == 1) return use(Box<1>{range.begin, range.end}, body);
+  const Index count = count_steps(operation, range);
+  const Stepped<Body> stepped{Bits<Body>(body), range.begin, range.step};
+  if (count > 0) {
+    const Index last = stepped.index_at(count - 1);
+    detail::check_indices_fit<Body>(operation, range.step > 0 ? Box<1>{range.begin, last + 1}
+                                                              : Box<1>{last, range.begin + 1});
+  }
+  return use(count, stepped);
+}
+
 /// Extents in braces, as in `for_each({ny, nx}, ...)`. C++ cannot deduce a rank from them, so it
 /// comes from the body.
 class BracedExtents {
@@ -107,21 +137,6 @@ decltype(auto) call_at(const Body& body, const Shape<N>& position,
 /// `body(position[0], position[1], ...)`.
 template <class Body, int N> decltype(auto) call_at(const Body& body, const Shape<N>& position) {
   return detail::call_at(body, position, Dims<N>{});
-}
-
-/// The index that comes `linear` places after `begin`, in row-major order over the first `Leading`
-/// dimensions of `shape`.
-template <int Leading, int N>
-Shape<N> position_at(const Shape<N>& begin, const Shape<N>& shape, Index linear) {
-  Shape<N> position = begin;
-  auto rest = static_cast<std::uint64_t>(linear);
-  for (int dim = Leading - 1; dim > 0; --dim) {
-    const auto extent = static_cast<std::uint64_t>(shape[dim]);
-    position[dim] += static_cast<Index>(rest % extent);
-    rest /= extent;
-  }
-  position[0] += static_cast<Index>(rest);
-  return position;
 }
 
 } // namespace weft::detail

@@ -69,6 +69,8 @@ Device device_of(const KernelCall& call);
 
 /// The number of indices in a box. Throws `UsageError` if an `Index` cannot hold it.
 Index count_indices(const char* operation, int rank, const Index* begin, const Index* end);
+/// Likewise, and for a step of 0.
+Index count_steps(const char* operation, const Range& range);
 
 [[noreturn]] void refuse_narrow_index(const char* operation, Index begin, Index end,
                                       std::size_t bytes);

@@ -27,6 +27,21 @@ template <int N> constexpr Shape<N> row_major_strides(const Shape<N>& shape) {
   return strides;
 }
 
+/// The index that comes `linear` places after `begin`, in row-major order over the first `Leading`
+/// dimensions of `shape`.
+template <int Leading, int N>
+Shape<N> position_at(const Shape<N>& begin, const Shape<N>& shape, Index linear) {
+  Shape<N> position = begin;
+  auto rest = static_cast<std::uint64_t>(linear);
+  for (int dim = Leading - 1; dim > 0; --dim) {
+    const auto extent = static_cast<std::uint64_t>(shape[dim]);
+    position[dim] += static_cast<Index>(rest % extent);
+    rest /= extent;
+  }
+  position[0] += static_cast<Index>(rest);
+  return position;
+}
+
 template <class T, int N>
 void check_index(const char* operation, const View<T, N>& view, int dim, Index index) {
   if (index >= 0 && index < view.shape[dim]) return;

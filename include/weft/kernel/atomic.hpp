@@ -4,6 +4,7 @@
 
 #include <weft/device.hpp>
 #include <weft/kernel/in_kernel.hpp>
+#include <weft/operators.hpp>
 
 #include <concepts>
 #include <type_traits>
@@ -17,6 +18,9 @@ concept AtomicCell =
 
 template <class T>
 concept AtomicInteger = AtomicCell<T> && std::integral<T>;
+
+template <class T>
+concept AtomicComplex = Number<T> && !std::is_const_v<T> && AtomicCell<typename T::value_type>;
 } // namespace detail
 
 template <detail::AtomicCell T> T atomic_load(const T& cell) {
@@ -35,6 +39,17 @@ template <detail::AtomicCell T> T atomic_add(T& cell, std::type_identity_t<T> op
 
 template <detail::AtomicCell T> T atomic_sub(T& cell, std::type_identity_t<T> operand) {
   return __atomic_fetch_sub(&cell, operand, __ATOMIC_RELAXED);
+}
+
+/// A complex number's parts are each changed atomically, one after the other. Sums come out right,
+/// but the two old parts may be from different moments.
+template <detail::AtomicComplex T> T atomic_add(T& cell, const std::type_identity_t<T>& operand) {
+  auto* parts = reinterpret_cast<typename T::value_type*>(&cell);
+  return {weft::atomic_add(parts[0], operand.real()), weft::atomic_add(parts[1], operand.imag())};
+}
+
+template <detail::AtomicComplex T> T atomic_sub(T& cell, const std::type_identity_t<T>& operand) {
+  return weft::atomic_add(cell, -operand);
 }
 
 /// With floating point, a NaN is ignored.

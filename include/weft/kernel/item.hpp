@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/array.hpp>
 #include <weft/detail/intrinsics.hpp>
 #include <weft/kernel/subgroup.hpp>
 
@@ -50,6 +51,15 @@ public:
   /// The group's `Grid::local_bytes` of uninitialised memory.
   template <class T> T* dynamic_local() const {
     return static_cast<T*>(weft_dynamic_local_memory());
+  }
+
+  /// The same two as row-major Arrays, which last as long as the group.
+  template <class T, Index... Extents> Array<T, sizeof...(Extents)> local_array() const {
+    return view_of(local<T, (Extents * ...)>(), Shape{Extents...});
+  }
+  template <class T, int Rank>
+  Array<T, Rank> dynamic_local_array(const Shape<Rank>& shape, std::size_t byte_offset = 0) const {
+    return view_of(reinterpret_cast<T*>(dynamic_local<std::byte>() + byte_offset), shape);
   }
 
   /// Waits for the group's items, and makes their writes visible to each other.
@@ -169,6 +179,10 @@ private:
   template <class T> detail::Bits<T>* local_for_each_subgroup() const {
     return static_cast<detail::Bits<T>*>(
         weft_local_memory(subgroup().count() * sizeof(T), alignof(T)));
+  }
+
+  template <class T, int Rank> static Array<T, Rank> view_of(T* data, const Shape<Rank>& shape) {
+    return Array<T, Rank>(detail::View<T, Rank>{data, {}, shape, detail::row_major_strides(shape)});
   }
 
   static int axis(int dim) { return N - 1 - dim; }

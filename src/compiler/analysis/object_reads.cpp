@@ -81,9 +81,9 @@ private:
     if (reads.accesses.empty()) reads.place = place_of(instruction);
     reads.accesses.push_back(access);
     const bool is_fixed = access.size && roots_.distance_to(*access.address->get());
-    reads.by_every_item |=
-        is_fixed && post_dominators_.dominates(instruction.getParent(),
-                                               &instruction.getFunction()->getEntryBlock());
+    reads.by_every_item |= (is_fixed || pointer_.kind == PointerKind::elements) &&
+                           post_dominators_.dominates(instruction.getParent(),
+                                                      &instruction.getFunction()->getEntryBlock());
     for (const auto& [object, offsets] : points_to_.of(access)) {
       if (object.kind != Object::Kind::closure) continue;
       if (access.writes)
@@ -111,6 +111,9 @@ private:
       reads.leaves_tables = true;
       reads.is_indexed |= may_be_to_array() || offsets.stride >= layout_.size;
     }
+    // Code for a longer vector than this one is not reached.
+    if (pointer_.kind == PointerKind::elements)
+      std::tie(low, high, is_fixed) = std::tuple(0, layout_.size, false);
     if (low < 0 || high < low || high > layout_.size) {
       reads.is_indexed |= may_be_to_array();
       return object_to(instruction, "it reads host memory beyond the object " + through(),

@@ -124,7 +124,7 @@ Discovery discover_in(const char* name) {
     return none("the NVIDIA driver lacks " + std::string(library.missing()) +
                 ", and Weft needs CUDA " + version_text(oldest_driver) + " or later");
   }
-  WEFT_CUDA_LIKE_CHANGE_POINTS(WEFT_LOOK_UP)
+  WEFT_CUDA_LIKE_LATER_POINTS(WEFT_LOOK_UP)
 #undef WEFT_LOOK_UP
   return discover_through(api);
 }

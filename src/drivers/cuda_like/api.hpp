@@ -82,6 +82,11 @@ struct LaunchConfig {
   unsigned attribute_count;
 };
 
+struct Location {
+  int type = 1; ///< A GPU.
+  int ordinal = 0;
+};
+
 struct KernelNode {
   FunctionHandle function;
   unsigned grid[3];
@@ -161,8 +166,9 @@ struct KernelNode {
   ENTRY(event_query,        cuEventQuery,                 (EventHandle)) \
   ENTRY(event_synchronize,  cuEventSynchronize,           (EventHandle))
 
-/// Those that change a graph's launches. CUDA has them from 12.3.
-#define WEFT_CUDA_LIKE_CHANGE_POINTS(ENTRY) \
+/// Those that CUDA has only from 12.3, and Weft can do without.
+#define WEFT_CUDA_LIKE_LATER_POINTS(ENTRY) \
+  ENTRY(prefetch,           cuMemPrefetchAsync_v2,        (Address, std::size_t, Location, unsigned, StreamHandle)) \
   ENTRY(capture_state,      cuStreamGetCaptureInfo_v3,    (StreamHandle, int*, std::uint64_t*, GraphHandle*, \
                                                            const NodeHandle**, const void**, std::size_t*)) \
   ENTRY(executable_set,     cuGraphExecKernelNodeSetParams_v2, (ExecutableHandle, NodeHandle, const KernelNode*))
@@ -172,7 +178,7 @@ struct Api {
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are parts of a declaration.
 #define WEFT_DECLARE(name, cuda_symbol, parameters) Status(*name) parameters = nullptr;
   WEFT_CUDA_LIKE_ENTRY_POINTS(WEFT_DECLARE)
-  WEFT_CUDA_LIKE_CHANGE_POINTS(WEFT_DECLARE)
+  WEFT_CUDA_LIKE_LATER_POINTS(WEFT_DECLARE)
 #undef WEFT_DECLARE
   /// If a launch has to pass its arguments as one buffer, the word that ends the list for that.
   void* launch_end = nullptr;

@@ -48,6 +48,10 @@ public:
     return (manages_memory_ ? allocate_managed : allocate_mapped)(environment_.context, bytes);
   }
 
+  bool migrates_shared_memory() const override {
+    return manages_memory_ && environment_.context.api().prefetch != nullptr;
+  }
+
   std::unique_ptr<Buffer> borrow(void* address, std::size_t bytes) override {
     return cuda_like::borrow(environment_.context, address, bytes);
   }

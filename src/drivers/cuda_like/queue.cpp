@@ -49,6 +49,11 @@ Ticket StreamQueue::launch_grid(const driver::Kernel& kernel, Arguments argument
   return launch_all({code, geometry, code.prepare_shared_memory(group.local_bytes)}, arguments);
 }
 
+void StreamQueue::prefetch(Place from, std::size_t bytes) {
+  const Context::Scope scope(context());
+  context().api().prefetch(from.address(), bytes, {.ordinal = context().ordinal()}, 0, stream());
+}
+
 LaunchUsage StreamQueue::usage_of(const driver::Kernel& kernel, Arguments arguments,
                                   const GroupShape* group) const {
   const auto& code = static_cast<const Kernel&>(kernel);

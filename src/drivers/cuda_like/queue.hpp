@@ -42,6 +42,7 @@ public:
   Ticket copy_to_host(Place from, void* to, std::size_t bytes) override;
   Ticket write(std::span<const std::byte> from, Place to) override;
   Ticket fill(Place to, std::span<const std::byte> pattern, std::size_t count) override;
+  void prefetch(Place from, std::size_t bytes) override;
   void run_native(const std::function<void(void*)>& work) override;
   Ticket launch_graph(Graph& graph) override;
   void start_timer() override;

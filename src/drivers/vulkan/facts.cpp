@@ -227,6 +227,7 @@ Facts survey(const Api& api, VkPhysicalDevice device) {
     facts.description.target.features |= contract::cooperative_matrices;
   spirv::complete(facts.description, "vulkan");
   facts.description.info.has_pinned_atomics = true; // Vulkan requires them.
+  facts.description.info.shares_pointers = false;
   const std::pair<const char*, bool> needs[] = {
       {"bufferDeviceAddress", features.of12.bufferDeviceAddress},
       {"shaderInt64", features.first.features.shaderInt64},

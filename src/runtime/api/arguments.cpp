@@ -58,6 +58,16 @@ void check_extent(const char* operation, const Argument& argument, int dim, Inde
                           wanted, what, ", since ", shape_of(other), "."));
 }
 
+void refuse_no_indices(const char* operation) {
+  throw UsageError(concat("weft: ", operation, " was given no indices, so it has no answer."));
+}
+
+void check_length(const char* operation, const Argument& output, Index count) {
+  if (output.view.shape[0] != count)
+    throw UsageError(concat("weft: in ", operation, ", ", shape_of(output),
+                            ", but it must have an element for each of the ", count, " indices."));
+}
+
 void check_distinct(const char* operation, const Argument& output) {
   if (overlaps_itself(output.view))
     throw UsageError(concat("weft: ", operation, " cannot write to ", output.name,

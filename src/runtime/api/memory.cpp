@@ -76,6 +76,7 @@ Owner borrow(Device device, const RawView& view, std::size_t alignment) {
     throw UsageError(concat("weft: borrow was given the shape ", braced(view.rank, view.shape),
                             " and the strides ", braced(view.rank, view.strides),
                             ", which overflow the address space."));
+  note_written(address_of(view.data));
   return device.state().pool().borrow(range_of(view));
 }
 

@@ -52,6 +52,20 @@ void refuse_arity(const char* operation, int extents, int parameters) {
                           " indices. Give it one weft::Index for each extent."));
 }
 
+Index count_steps(const char* operation, const Range& range) {
+  const auto refuse = [&](std::string_view why) {
+    throw UsageError(concat("weft: ", operation, " was given Range{", range.begin, ", ", range.end,
+                            ", ", range.step, "}, but ", why));
+  };
+  if (range.step == 0) refuse("a step cannot be 0.");
+  const __int128 span = __int128{range.end} - range.begin;
+  if (span == 0 || (span > 0) != (range.step > 0)) return 0;
+  const __int128 count = (span - (span > 0 ? 1 : -1)) / range.step + 1;
+  if (count > std::numeric_limits<Index>::max() || range.begin == std::numeric_limits<Index>::max())
+    refuse("its count and its indices must be below 2^63 - 1.");
+  return static_cast<Index>(count);
+}
+
 void check_reshape(const RawView& view, int rank, const Index* shape) {
   const auto refuse = [&](std::string_view why) {
     throw UsageError(concat("weft: reshaped cannot turn ", describe(view.allocation), " of shape ",

@@ -35,13 +35,19 @@ Explanation explain(const CapturedPointer& pointer) {
     return {concat("it reaches a virtual base or a virtual table, through ", capture(pointer)),
             "Copy the members that it needs to local variables, and capture those."};
   const std::string what = concat("it indexes host memory, through ", with_type(pointer));
+  if (pointer.type.find("std::vector<") != std::string::npos)
+    return {what, concat("A launch copies a vector only if it is read, and holds up to 32 KiB and "
+                         "4096 elements. Give it a weft::Allocator, or capture an Array from "
+                         "weft::to_device(",
+                         pointer.name, ").")};
   if (pointer.type.find("weft::") != std::string::npos)
     return {what, "Capture the Arrays themselves, or keep them in a struct or a std::array."};
   if (pointer.type.find("_ptr<") != std::string::npos)
     return {what, "Capture a copy of what it points to, or put that in an Array."};
   if (pointer.type.ends_with('*') || pointer.name.empty())
-    return {what, "Put the data in an Array, with weft::to_device or Array::borrow, and capture "
-                  "that. A pointer from data() is good only while its Array lives."};
+    return {what, "Take the memory from weft::allocate, or put the data in an Array, with "
+                  "weft::to_device or Array::borrow. A pointer from data() is good only while its "
+                  "Array lives."};
   return {what, concat("Put the data in an Array, with weft::to_device(", pointer.name,
                        "), and capture that.")};
 }

@@ -137,7 +137,7 @@ void ClosureReader::examine(const Kernel& kernel, const KernelCall& call, Device
   reaches_.resize(plan.uses.size());
   specialisation_.pointers.resize(plan.uses.size());
   specialisation_.narrow = true;
-  missing_ = nullptr;
+  missing_ = stray_ = nullptr;
   has_only_views_ = !plan.untraced;
   whole_allocations_.clear();
 
@@ -173,7 +173,8 @@ void ClosureReader::examine(const Kernel& kernel, const KernelCall& call, Device
       } else if (use.followed && !found && address != 0) {
         if (const Owner owner = find_anywhere(address); owner.get() != nullptr)
           refuse_elsewhere(kernel, call, pointer, *owner.get(), device);
-        refuse_host_pointer(kernel, call.name, use);
+        if (use.path_if_optional.empty()) refuse_host_pointer(kernel, call.name, use);
+        stray_ = &use;
       }
     }
     if (use.atomic) [[unlikely]]
@@ -201,6 +202,7 @@ std::optional<AddressRange> ClosureReader::add_allocations_at(DeviceState& devic
   const std::size_t known = held_.size();
   if (address != 0) device.pool().find(address, held_);
   if (held_.size() == known) return std::nullopt;
+  if (written && !HeapMap::is_empty()) note_written(address);
   AddressRange all;
   for (Allocation* allocation : std::span(held_).subspan(known)) {
     if (allocation->range.empty()) continue;
@@ -218,6 +220,8 @@ void ClosureReader::add_untraced(const contract::Plan& plan, const std::byte* cl
     for (std::uint32_t offset = (part.from + word - 1) / word * word;
          offset + word <= part.from + part.size; offset += word)
       add_allocations_at(device, load<std::uintptr_t>(closure, offset), true, false);
+  if (plan.writes_untraced && !device.hazards().has_untraced_writes.exchange(true))
+    ++slabs_ever_written;
   accesses_.push_back(device.hazards().anywhere(plan.writes_untraced));
 }
 

@@ -36,7 +36,7 @@ public:
   };
 
   /// Call it under a `Hold`. Throws `UsageError` if the kernel would follow a pointer out of
-  /// `device`'s memory.
+  /// `device`'s memory, unless that is `stray`.
   void examine(const Kernel& kernel, const KernelCall& call, DeviceState& device);
 
   std::span<const Access> accesses() const { return accesses_; }
@@ -46,6 +46,9 @@ public:
   /// ranges of `whole_allocations`.
   bool has_only_views() const { return has_only_views_; }
   std::span<const Allocation* const> whole_allocations() const { return whole_allocations_; }
+  /// A pointer to no device's memory that no item need follow, if there is one. The rest then means
+  /// nothing.
+  const contract::PointerUse* stray() const { return stray_; }
   /// A null pointer that every item would follow, if there is one.
   const contract::PointerUse* missing() const { return missing_; }
   /// What the captures say. The caller adds what the launch's shape says.
@@ -57,6 +60,7 @@ private:
   void add_untraced(const contract::Plan& plan, const std::byte* closure, DeviceState& device);
 
   const contract::PointerUse* missing_ = nullptr;
+  const contract::PointerUse* stray_ = nullptr;
   bool has_only_views_ = true;
   std::vector<const Allocation*> whole_allocations_;
   std::vector<Access> accesses_;

@@ -22,7 +22,7 @@ bool is_same_range(std::span<const Index> a, std::span<const Index> b) {
 
 bool RecentLaunches::Entry::matches(const LaunchRequest& request) const {
   // The same captures hold the same allocations, so those are alive by the last test.
-  return kernel == &request.kernel && named_device == request.device &&
+  return kernel == request.kernel && named_device == request.device &&
          is_same_range(range, request.range) &&
          allocations_destroyed == Allocation::destroyed.load(std::memory_order_relaxed) &&
          kernel->has_same_captures(request.closure, outcome.launch.fusible.closure.data()) &&
@@ -31,9 +31,9 @@ bool RecentLaunches::Entry::matches(const LaunchRequest& request) const {
 }
 
 RecentLaunches::Slot& RecentLaunches::slot_of(const LaunchRequest& request) {
-  std::uint64_t hash = address_of(&request.kernel);
+  std::uint64_t hash = address_of(request.kernel);
   for (const Index word : request.range) hash += static_cast<std::uint64_t>(word);
-  for (const std::uint32_t offset : request.kernel.pointer_offsets()) {
+  for (const std::uint32_t offset : request.kernel->pointer_offsets()) {
     std::uint64_t address = 0;
     std::memcpy(&address, static_cast<const std::byte*>(request.closure) + offset, sizeof address);
     hash = std::rotl(hash, 9) + address;
@@ -73,7 +73,7 @@ void RecentLaunches::keep(const LaunchRequest& request, const ClosureReader& rea
   detach(copy, entry->storage);
   entry->outcome = {outcome.device, std::get<PreparedLaunch>(copy), outcome.refinement,
                     outcome.work, entry->accesses};
-  entry->kernel = &request.kernel;
+  entry->kernel = request.kernel;
 } catch (const std::bad_alloc&) {
   // The launch is worked out again next time.
 }

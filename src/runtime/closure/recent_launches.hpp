@@ -8,7 +8,7 @@ namespace weft::detail {
 
 /// A launch as its caller gave it.
 struct LaunchRequest {
-  const Kernel& kernel;
+  const Kernel* kernel;
   const void* closure;
   const DeviceState* device;  ///< That of its stream, if it names one.
   std::array<Index, 9> range; ///< Its box or its grid, and its options, in any fixed order.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runtime/memory/hazards.hpp"
-#include "runtime/memory/pool.hpp"
+#include "runtime/memory/heap.hpp"
 #include "runtime/timeline/stream_state.hpp"
 #include "support/growing_list.hpp"
 
@@ -19,6 +19,7 @@ public:
   std::size_t number() const { return number_; }
   Hazards& hazards() { return hazards_; }
   Pool& pool() { return pool_; }
+  Heap& heap(Memory memory) { return heaps_[static_cast<std::size_t>(memory)]; }
   const GrowingList<StreamState>& streams() const { return streams_; }
 
   /// True for one call only.
@@ -57,6 +58,9 @@ private:
   std::size_t number_;
   Hazards hazards_;
   Pool pool_;
+  std::array<Heap, 3> heaps_{{{pool_, hazards_, Memory::device},
+                              {pool_, hazards_, Memory::pinned},
+                              {pool_, hazards_, Memory::shared}}};
   GrowingList<StreamState> streams_;
   std::mutex adoption_;
   std::atomic<bool> is_used_{false};

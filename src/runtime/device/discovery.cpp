@@ -3,6 +3,7 @@
 #include "runtime/device/cluster.hpp"
 #include "runtime/device/device_state.hpp"
 #include "support/concat.hpp"
+#include "support/own_allocations.hpp"
 #include "support/setting.hpp"
 
 #include <unistd.h>
@@ -120,6 +121,7 @@ Device require_device(std::string_view id, std::string_view origin) {
 }
 
 Device choose_default() {
+  const detail::OwnAllocations own;
   const std::string_view id = detail::setting("WEFT_DEVICE");
   if (!id.empty()) return require_device(id, ", which WEFT_DEVICE names,");
   return detail::best_device();

@@ -93,7 +93,8 @@ contract::Analysis find_analysis(const contract::Hash& kernel, contract::Analysi
   }
   request.dump_folder = new_dump_folder(kernel, request.record.description.name, "analysis");
   contract::Analysis analysis = compiled([&] { return analyse(request); });
-  if (analysis.refusal.empty()) remember(question, serial::encode(analysis));
+  if (analysis.refusal.empty() || !analysis.questions.empty())
+    remember(question, serial::encode(analysis));
   return analysis;
 }
 

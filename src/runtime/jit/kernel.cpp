@@ -88,7 +88,8 @@ Kernel& Kernel::of(const contract::Hash& hash, const contract::AnalysisRequest& 
     if (!analysis.refusal.empty()) analysis.description = request.record.description;
     return analysis;
   });
-  if (!kernel.analysis_.refusal.empty()) kernel.refuse(name, "a device", kernel.analysis_.refusal);
+  if (!kernel.analysis_.refusal.empty() && kernel.analysis_.questions.empty())
+    kernel.refuse(name, "a device", kernel.analysis_.refusal);
   return kernel;
 }
 

@@ -31,7 +31,8 @@ struct ClosurePart {
 /// Each function's `name` is the one that the launch gave, and may be empty.
 class Kernel {
 public:
-  /// Analyses it if `hash` is new. Throws `CompileError` for a kernel that no device can run.
+  /// Analyses it if `hash` is new. Throws `CompileError` for a kernel that no device can run,
+  /// unless its analysis has questions.
   static Kernel& of(const contract::Hash& hash, const contract::AnalysisRequest& request,
                     std::string_view name);
   /// Likewise, but it leaves a refusal in the analysis. `make` is called if `hash` is new.

@@ -71,6 +71,27 @@ bool is_stand_in(const void* address) {
 
 } // namespace
 
+std::vector<StoredCode> list_loaded_units(const void* address) {
+  struct Listing {
+    std::uintptr_t address;
+    std::vector<StoredCode> units;
+  } all{reinterpret_cast<std::uintptr_t>(address), {}};
+  dl_iterate_phdr(
+      [](dl_phdr_info* info, std::size_t, void* context) {
+        auto& [wanted, units] = *static_cast<Listing*>(context);
+        const bool is_home = std::ranges::any_of(
+            std::span(info->dlpi_phdr, info->dlpi_phnum), [&](const ElfW(Phdr) & segment) {
+              return segment.p_type == PT_LOAD &&
+                     wanted - info->dlpi_addr - segment.p_vaddr < segment.p_memsz;
+            });
+        const std::vector<StoredCode> more = units_of(*info);
+        units.insert(is_home ? units.begin() : units.end(), more.begin(), more.end());
+        return 0;
+      },
+      &all);
+  return std::move(all.units);
+}
+
 std::optional<StoredCode> find_loaded_unit(const std::string& name, const StoredCode& from,
                                            const void* address) {
   const std::vector<Binary> binaries = survey(name);

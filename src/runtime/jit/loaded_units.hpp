@@ -9,4 +9,7 @@ namespace weft::detail {
 std::optional<linking::StoredCode>
 find_loaded_unit(const std::string& name, const linking::StoredCode& from, const void* address);
 
+/// A `linking::UnitLister`. An inline function's unit may be in any binary that has a copy.
+std::vector<linking::StoredCode> list_loaded_units(const void* address);
+
 } // namespace weft::detail

@@ -6,6 +6,7 @@
 #include "runtime/jit/settings.hpp"
 #include "runtime/launch/choose_code.hpp"
 #include "runtime/launch/first_tuning.hpp"
+#include "runtime/launch/prefetch.hpp"
 #include "runtime/stream/host_task.hpp"
 #include "runtime/stream/ordering.hpp"
 #include "runtime/stream/thread_state.hpp"
@@ -23,17 +24,42 @@ constexpr std::size_t largest_fusible_closure = 4096;
 
 /// A launch as it was asked for, with the host objects that it reads copied in.
 struct Call {
-  Call(const Stream* given, const KernelCall& call, const decltype(LaunchRequest::range)& range)
-      : stream(given), extended(thread.host_copies.extend(call)),
-        request{extended.kernel, extended.call.closure,
-                given != nullptr ? &given->state().device() : nullptr, range} {}
+  Call(const Stream* named, const KernelCall& call, const decltype(LaunchRequest::range)& range)
+      : stream(named), original(call), extended(thread.host_copies.extend(call)),
+        request{&extended.kernel(), extended.call.closure,
+                named != nullptr ? &named->state().device() : nullptr, range} {}
+
+  /// Has the thread's reader examine it, which may show that it needs another plan. Returns its
+  /// device.
+  DeviceState& examine() {
+    for (;;) {
+      DeviceState& device = stream != nullptr ? stream->state().device()
+                                              : device_of(extended.kernel(), extended.call);
+      thread.closure.examine(extended.kernel(), extended.call, device);
+      if (const contract::PointerUse* stray = thread.closure.stray()) {
+        if (thread.refuses_strays) refuse_host_pointer(extended.kernel(), original.name, *stray);
+        extended = thread.host_copies.extend_with_stray(*extended.bound, original,
+                                                        stray->path_if_optional);
+      } else if (const std::uint64_t now = slabs_ever_written;
+                 std::exchange(slabs_written, now) != now && !extended.bound->is_plain()) {
+        // It may write what has just been copied for it.
+        extended = thread.host_copies.extend(original);
+      } else {
+        return device;
+      }
+      request.kernel = &extended.kernel();
+      request.closure = extended.call.closure;
+    }
+  }
 
   StreamState& stream_on(DeviceState& device) const {
     return (stream != nullptr ? *stream : thread.default_stream(device)).state();
   }
 
   ThreadState& thread = this_thread();
+  std::uint64_t slabs_written = slabs_ever_written;
   const Stream* stream;
+  const KernelCall& original;
   ExtendedCall extended;
   LaunchRequest request;
 };
@@ -59,6 +85,7 @@ bool repeat(const Call& call) {
   StreamState& stream = call.stream_on(*recent->device);
   if (recent->refinement != nullptr)
     refine(launch, *recent->refinement, recent->work, stream, recent->accesses);
+  prefetch_shared(thread, stream, recent->accesses);
   issue(stream, recent->accesses, std::move(command));
   return true;
 }
@@ -66,13 +93,10 @@ bool repeat(const Call& call) {
 /// One launch, from its checked captures to its place on a stream.
 class Launcher {
 public:
-  explicit Launcher(const Call& call)
-      : request_(call.request), call_(call.extended.call), kernel_(call.extended.kernel),
-        missing_(call.extended.missing), thread_(call.thread),
-        device_(call.stream != nullptr ? call.stream->state().device() : device_of(kernel_, call_)),
-        stream_(call.stream_on(device_)), hold_(thread_.closure) {
-    thread_.closure.examine(kernel_, call_, device_);
-  }
+  explicit Launcher(Call& call)
+      : thread_(call.thread), hold_(thread_.closure), device_(call.examine()),
+        stream_(call.stream_on(device_)), request_(call.request), call_(call.extended.call),
+        kernel_(call.extended.kernel()), missing_(call.extended.missing) {}
 
   const DeviceState& device() const { return device_; }
 
@@ -139,6 +163,7 @@ public:
     if (refinement != nullptr) refine(launch, *refinement, work, stream_, accesses);
     if (adapts && thread_.recorder != nullptr)
       launch.upgrade = upgrade_for_graph(all_facts, refinement, *launch.variant);
+    prefetch_shared(thread_, stream_, accesses);
     issue(stream_, accesses, std::move(command));
   }
 
@@ -178,14 +203,14 @@ private:
     return {arguments, size};
   }
 
+  ThreadState& thread_;
+  ClosureReader::Hold hold_;
+  DeviceState& device_;
+  StreamState& stream_;
   const LaunchRequest& request_;
   KernelCall call_;
   Kernel& kernel_;
   const contract::PointerUse* missing_;
-  ThreadState& thread_;
-  DeviceState& device_;
-  StreamState& stream_;
-  ClosureReader::Hold hold_;
 };
 
 constexpr contract::LaunchHeader unit_header{{0, 0, 0}, {1, 1, 1}, 0, 0, 0};
@@ -243,7 +268,7 @@ void run_loop(const Stream* stream, const KernelCall& call, int rank, const Inde
 
 void run_loop(const Stream* stream, const KernelCall& call, int rank, const Index* begin,
               const Index* end, Index group_size, bool reassociates) {
-  const Call given(stream, call, range_key(rank, begin, end, group_size, reassociates ? 1 : 0));
+  Call given(stream, call, range_key(rank, begin, end, group_size, reassociates ? 1 : 0));
   if (repeat(given)) return;
   Launcher launcher(given);
   if (group_size != 0) check_group_size(launcher, 1, &group_size);
@@ -272,9 +297,8 @@ void run_loop(const Stream* stream, const KernelCall& call, int rank, const Inde
 
 void run_grid(const Stream* stream, const KernelCall& call, int rank, const Index* groups,
               const Index* group_size, std::size_t local_bytes, int resident_groups) {
-  const Call given(
-      stream, call,
-      range_key(rank, groups, group_size, static_cast<Index>(local_bytes), resident_groups));
+  Call given(stream, call,
+             range_key(rank, groups, group_size, static_cast<Index>(local_bytes), resident_groups));
   if (repeat(given)) return;
   Launcher launcher(given);
   check_group_size(launcher, rank, group_size);
@@ -295,7 +319,7 @@ void run_grid(const Stream* stream, const KernelCall& call, int rank, const Inde
 
 Device device_of(const KernelCall& call) {
   const ExtendedCall extended = this_thread().host_copies.extend(call);
-  return Device(device_of(extended.kernel, extended.call));
+  return Device(device_of(extended.kernel(), extended.call));
 }
 
 } // namespace weft::detail

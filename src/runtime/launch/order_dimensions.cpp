@@ -20,9 +20,9 @@ struct Walk {
 
 std::vector<Walk> walks_of(const ExtendedCall& probe, std::span<const Index> extents) {
   const auto* first = static_cast<const std::byte*>(probe.call.closure);
-  std::vector closure(first, first + probe.kernel.description().closure_size);
+  std::vector closure(first, first + probe.kernel().description().closure_size);
   std::vector<Walk> walks;
-  for (const contract::PointerUse& use : probe.kernel.plan().uses) {
+  for (const contract::PointerUse& use : probe.kernel().plan().uses) {
     if (!use.footprint.is_known) continue;
     Walk& walk = walks.emplace_back(Walk{.is_written = use.written});
     for (std::size_t dim = 0; dim < extents.size(); ++dim) {

@@ -46,7 +46,11 @@ public:
   std::string name;
   std::list<Allocation>::iterator position; ///< In one of its pool's lists.
   std::uint64_t idle_since = 0;
-  std::uint64_t untraced_before = 0;     ///< `Hazards::untraced_launches` when it got its array.
+  std::uint64_t untraced_before = 0; ///< `Hazards::untraced_launches` when it got its array.
+  struct {
+    AddressRange range;
+    std::uint64_t host_faults = 0;       ///< The process's count by then.
+  } prefetched;                          ///< What has been sent to the device, of shared memory.
   std::optional<Dependencies> last_work; ///< On borrowed memory, after its last handle.
 };
 

@@ -3,6 +3,8 @@
 #include "runtime/core/access.hpp"
 #include "runtime/core/point.hpp"
 
+#include <atomic>
+
 namespace weft::detail {
 
 struct Use {
@@ -66,7 +68,7 @@ public:
   bool has_blocked_use() const;
   std::size_t size() const { return uses_.size(); }
 
-  bool is_listed = false; ///< By `Hazards`.
+  std::atomic<bool> is_listed{false}; ///< By `Hazards`. It may be read without the lock.
 
 private:
   static bool replaces(Use next, const Use& old, Order horizon, Conflicts awaited);

@@ -11,24 +11,33 @@ void Hazards::find_untraced_conflicts(const Access& access, Order horizon, Depen
   if (access.allocation != &anywhere_)
     return anywhere_.uses->find_conflicts(every_address, access.written, horizon, found, wanted);
   std::erase_if(busy_, [&](HazardLog* uses) {
-    uses->is_listed = !uses->quiet_but_for(nullptr);
-    if (uses->is_listed)
-      uses->find_conflicts(every_address, access.written, horizon, found, wanted);
-    else
-      uses->find_conflicts(every_address, false, no_horizon, finished_writes_);
-    return !uses->is_listed;
+    if (unlist_if_quiet(*uses)) return true;
+    uses->find_conflicts(every_address, access.written, horizon, found, wanted);
+    return false;
   });
   if (wanted == Conflicts::all)
     for (const Dependency& write : finished_writes_) merge(found, write);
 }
 
+/// The caller takes it out of `busy_`.
+bool Hazards::unlist_if_quiet(HazardLog& uses) {
+  if (!uses.quiet_but_for(nullptr)) return false;
+  uses.find_conflicts(every_address, false, no_horizon, finished_writes_);
+  uses.is_listed.store(false, std::memory_order_relaxed);
+  return true;
+}
+
+void Hazards::retire(Allocation& memory) {
+  if (memory.uses->is_listed && unlist_if_quiet(*memory.uses)) busy_.erase(memory.uses);
+  if (anywhere_.uses->quiet_but_for(nullptr)) anywhere_.uses->is_listed = false;
+}
+
 void Hazards::list(Allocation& memory) {
-  if (&memory == &anywhere_) {
+  if (&memory == &anywhere_)
     ++untraced_launches_;
-    return;
-  }
-  busy_.insert(memory.uses);
-  memory.uses->is_listed = true;
+  else
+    busy_.insert(memory.uses);
+  memory.uses->is_listed.store(true, std::memory_order_relaxed);
 }
 
 bool Hazards::release(Allocation& memory) {

@@ -30,12 +30,24 @@ public:
   }
   [[gnu::always_inline]] void record(Allocation& memory, const Use& use, Order horizon,
                                      Conflicts awaited) {
-    if (!memory.uses->is_listed) list(memory);
+    if (&memory == &anywhere_ || !memory.uses->is_listed.load(std::memory_order_relaxed))
+      list(memory);
     memory.uses->record(use, horizon, awaited);
   }
 
   /// A kernel cannot reach an array that was made after its launch.
   std::uint64_t untraced_launches() const { return untraced_launches_; }
+
+  /// Whether all work that could touch `memory` is known to be done. It needs no lock, and once
+  /// there has been such work, it is false until `retire` has seen that finish.
+  bool is_idle(const Allocation& memory) const {
+    return !memory.own_uses.is_listed.load(std::memory_order_relaxed) &&
+           !anywhere_.own_uses.is_listed.load(std::memory_order_relaxed);
+  }
+  void retire(Allocation& memory);
+
+  /// Whether any kernel has written through a pointer of unknown origin. It needs no lock.
+  std::atomic<bool> has_untraced_writes{false};
 
   /// For memory whose last handle has gone. Its log gets the kernels that may still touch it.
   /// Returns whether none of those is blocked.
@@ -47,6 +59,7 @@ private:
   void find_untraced_conflicts(const Access& access, Order horizon, Dependencies& found,
                                Conflicts wanted);
   void list(Allocation& memory);
+  bool unlist_if_quiet(HazardLog& uses);
 
   Allocation anywhere_;
   std::uint64_t untraced_launches_ = 0;

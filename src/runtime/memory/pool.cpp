@@ -64,7 +64,7 @@ std::size_t size_class(std::size_t bytes) {
 }
 
 Owner Pool::allocate(std::size_t bytes, std::size_t alignment, const StreamState* stream,
-                     Memory memory) {
+                     Memory memory, Busy surplus) {
   const std::size_t limit = driver_.info().max_allocation;
   const std::size_t padding = alignment > driver::buffer_alignment ? alignment : 0;
   if (bytes > limit || padding > limit - bytes)
@@ -73,10 +73,14 @@ Owner Pool::allocate(std::size_t bytes, std::size_t alignment, const StreamState
                              driver::readable(limit), "). Use smaller arrays."));
   const Size size{std::min(size_class(bytes + padding), limit), memory};
 
-  release_held_back();
-  Allocation* block = take_quiet(size, stream);
-  if (block == nullptr) block = take_oldest(size, stream != nullptr);
-  if (block == nullptr) block = &take_new(size);
+  Allocation* block = nullptr;
+  // Whoever holds the lock may be reading the spares' logs.
+  if (!global_lock.is_held_here()) {
+    release_held_back();
+    block = take_quiet(size, stream);
+    if (block == nullptr) block = take_oldest(size, stream != nullptr);
+  }
+  if (block == nullptr) block = &take_new(size, surplus);
 
   // With no references, nobody looks at the block.
   const std::uintptr_t begin = (block->buffer->address() + alignment - 1) & ~(alignment - 1);
@@ -126,13 +130,16 @@ std::unique_ptr<driver::Buffer> Pool::make_buffer(Size size) const {
   return (gpu != nullptr ? *gpu : driver_).allocate_host_visible(size.capacity);
 }
 
-Allocation& Pool::take_new(Size size) {
+Allocation& Pool::take_new(Size size, Busy surplus) {
+  const bool may_free = !global_lock.is_held_here();
   // Only a device's own memory runs out cleanly.
-  if (frees_without_waiting() || size.memory != Memory::device) trim(spare_limit(), Busy::await);
+  if (may_free && (frees_without_waiting() || size.memory != Memory::device))
+    trim(spare_limit(), surplus);
   std::unique_ptr<driver::Buffer> buffer;
   try {
     buffer = make_buffer(size);
   } catch (const OutOfMemory&) {
+    if (!may_free) throw;
     hooks_.reclaim();
     trim(0, Busy::await);
     buffer = make_buffer(size);
@@ -156,6 +163,7 @@ Allocation& Pool::take(Blocks& spares, Blocks::iterator block) {
   spare_bytes_ -= block->capacity;
   block->uses->pass_on();
   block->name.clear();
+  block->prefetched = {};
   block->is_temporary.store(false, std::memory_order_relaxed);
   block->untraced_before = hazards_.untraced_launches();
   return *block;

@@ -27,13 +27,19 @@ public:
        Hooks hooks)
       : home_(home), driver_(driver), id_(id), hazards_(hazards), hooks_(hooks) {}
 
+  /// What to do about a spare block that still has work, when there are too many spares.
+  enum class Busy : bool { keep, await };
+
   /// Prefers a block that adds no wait to `stream`. With no stream, the block has no work left on
   /// it at all. Frees all spare blocks before it gives up with `OutOfMemory`.
   Owner allocate(std::size_t bytes, std::size_t alignment, const StreamState* stream,
-                 Memory memory = Memory::device);
+                 Memory memory = Memory::device, Busy surplus = Busy::await);
 
   /// The allocation for memory that the caller supplies: the pool's own, if it lies in one.
   Owner borrow(const AddressRange& range);
+
+  /// Null if there is none.
+  Owner own_allocation_around(const AddressRange& range);
 
   /// For an allocation whose last reference has gone.
   void give_back(Allocation& allocation) noexcept;
@@ -41,6 +47,8 @@ public:
   /// Adds to `found` the living allocations that `address` is in, or is just past the end of. The
   /// caller gets a reference to each.
   void find(std::uintptr_t address, std::vector<Allocation*>& found);
+
+  bool shares_pointers() const { return driver_.info().shares_pointers; }
 
   /// Frees all spare blocks, once their work is done.
   void release_spares() { trim(0, Busy::await); }
@@ -55,11 +63,10 @@ private:
 
     auto operator<=>(const Size&) const = default;
   };
-  enum class Busy : bool { keep, await };
 
   Allocation* take_quiet(Size size, const StreamState* stream);
   Allocation* take_oldest(Size size, bool may_be_busy);
-  Allocation& take_new(Size size);
+  Allocation& take_new(Size size, Busy surplus);
   std::unique_ptr<driver::Buffer> make_buffer(Size size) const;
   bool frees_without_waiting() const;
   Allocation& take(Blocks& spares, Blocks::iterator block);
@@ -72,7 +79,6 @@ private:
   /// Frees spare blocks, oldest first, until no more than `goal` bytes of them are left.
   void trim(std::size_t goal, Busy busy);
   std::size_t spare_limit() const;
-  Owner own_allocation_around(const AddressRange& range);
   void forget_finished_borrowings();
 
   DeviceState& home_;

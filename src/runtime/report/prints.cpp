@@ -75,16 +75,20 @@ std::string format_print(std::string_view format, Words arguments) {
   return text;
 }
 
-void Prints::add(std::string_view format, Words arguments) {
-  calls_.push_back({format, arguments.size()});
+void Prints::add(const contract::ReportSite& site, Words arguments) {
+  calls_.push_back({&site, arguments.size()});
   words_.insert(words_.end(), arguments.begin(), arguments.end());
 }
 
 void Prints::write_all() const {
-  std::string text;
+  std::string output;
+  std::string errors;
   Words words = words_;
-  for (const Call& call : calls_) text += format_print(call.format, take(words, call.words));
-  print_now(stdout, text);
+  for (const auto& [site, count] : calls_)
+    (site->kind == contract::ReportSite::Kind::print ? output : errors) +=
+        format_print(site->text, take(words, count));
+  print_now(stdout, output);
+  if (!errors.empty()) print_now(stderr, errors);
   if (dropped == 0) return;
   print_now(stderr, concat("weft: ", dropped,
                            " printf calls in kernels did not fit their buffer. Print less, or wait "

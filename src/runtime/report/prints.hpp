@@ -1,6 +1,8 @@
 /// Finishes on the host the `printf` calls that kernels made.
 #pragma once
 
+#include "contract/plan.hpp"
+
 #include <cstdint>
 #include <span>
 #include <string>
@@ -15,10 +17,10 @@ std::string format_print(std::string_view format, std::span<const std::uint64_t>
 /// Prints that were taken from report buffers, so that no lock is held while they are written.
 class Prints {
 public:
-  /// `format` must outlive this.
-  void add(std::string_view format, std::span<const std::uint64_t> arguments);
+  /// `site` must outlive this.
+  void add(const contract::ReportSite& site, std::span<const std::uint64_t> arguments);
 
-  /// Writes them to stdout, and to stderr how many were lost.
+  /// Writes each to its file, and to stderr how many were lost.
   void write() const {
     if (!calls_.empty() || dropped != 0) write_all();
   }
@@ -27,7 +29,7 @@ public:
 
 private:
   struct Call {
-    std::string_view format;
+    const contract::ReportSite* site;
     std::size_t words;
   };
 

@@ -19,9 +19,8 @@ template <class T> T peek(T& value) {
 }
 
 bool can_print(const Kernel& kernel) {
-  return std::ranges::any_of(kernel.plan().sites, [](const contract::ReportSite& site) {
-    return site.kind == contract::ReportSite::Kind::print;
-  });
+  return std::ranges::any_of(kernel.plan().sites,
+                             [](const contract::ReportSite& site) { return site.prints(); });
 }
 
 } // namespace
@@ -108,7 +107,7 @@ void ReportBuffer::read_prints(Ticket done, Prints& prints) {
     if (print.site >= sites.size() || print.words < print_header_words ||
         print.words > capacity_words_ - words_read_)
       return;
-    prints.add(sites[print.site].text, {first + print_header_words, first + print.words});
+    prints.add(sites[print.site], {first + print_header_words, first + print.words});
     words_read_ += print.words;
   }
 }

@@ -32,6 +32,9 @@ public:
   /// Whether it is in a function given to `Stream::native`, and so holds that stream up.
   bool in_native = false;
 
+  /// Whether a launch is to refuse a stray pointer, although no item need follow it.
+  bool refuses_strays = false;
+
   /// Room that is kept between calls, so that a launch allocates nothing.
   Dependencies dependencies;
   HostCopies host_copies;

@@ -21,6 +21,9 @@ void check_device(const char* operation, const Stream& stream,
                   std::initializer_list<Argument> arguments);
 void check_same_shape(const char* operation, const Argument& first, const Argument& second);
 void check_not_empty(const char* operation, const Argument& argument);
+[[noreturn]] void refuse_no_indices(const char* operation);
+/// That `output` has an element for each of `count` indices.
+void check_length(const char* operation, const Argument& output, Index count);
 
 /// That `argument` has the extent `wanted` in dimension `dim`, to suit `other`.
 void check_extent(const char* operation, const Argument& argument, int dim, Index wanted,

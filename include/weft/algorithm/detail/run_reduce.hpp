@@ -2,6 +2,7 @@
 #pragma once
 
 #include <weft/algorithm/detail/arguments.hpp>
+#include <weft/algorithm/detail/element_wise.hpp>
 #include <weft/algorithm/detail/fold.hpp>
 #include <weft/scalar.hpp>
 
@@ -31,6 +32,14 @@ template <class T> Array<T> as_array(const Scalar<T>& scalar) {
   return Array<T>(View<T, 1>{scalar.data(), scalar.view().owner, 1, 1});
 }
 
+/// A reduction that names no stream goes where its result is to, or else where its arrays are.
+template <class T, class DeviceOfArrays>
+const Stream& stream_for(const Stream* given, const Scalar<T>& into,
+                         const DeviceOfArrays& device_of_arrays) {
+  if (given != nullptr) return *given;
+  return default_stream(into.empty() ? device_of_arrays() : into.device());
+}
+
 /// Folds parts of the values, then the parts' results.
 template <template <class, class, class> class Route, class Finish, class S, class Op, class T>
 void fold_twice(const Stream& stream, const S& values, Index length, const Running<T>& init,
@@ -51,8 +60,8 @@ void fold_twice(const Stream& stream, const S& values, Index length, const Runni
 
 /// The result is `Finish` of the total. With no values, that is `init`'s bytes, even if it has not
 /// started.
-template <class Finish = KeepTotal, class T, Domain D, class Op, class Body, class Result>
-Scalar<Result> run_reduce(const char* operation, const Stream* given, const D& indices,
+template <class Finish, class T, class D, class Op, class Body, class Result>
+Scalar<Result> reduce_box(const char* operation, const Stream* given, const D& indices,
                           const Running<T>& init, const Op& op, const Body& body,
                           const ReduceOptions<Result>& options) {
   const auto box = detail::to_box(indices);
@@ -61,14 +70,11 @@ Scalar<Result> run_reduce(const char* operation, const Stream* given, const D& i
   const Visited values{detail::sequence_of<T>(indices, body)};
   const std::string_view name = options.name.empty() ? operation : options.name;
 
-  const auto pick_stream = [&]() -> const Stream& {
-    if (given != nullptr) return *given;
-    if (!options.into.empty()) return default_stream(options.into.device());
+  const Stream& stream = detail::stream_for(given, options.into, [&] {
     using Probe = Traversing<ThreadFold<std::remove_const_t<decltype(values)>, Op, Finish>>;
     const Probe probe{{{values, 0, 0, Bits<Op>(op), {}}}, {}};
-    return default_stream(device_of(KernelCall{site_of<Probe, Index>(), &probe, name}));
-  };
-  const Stream& stream = pick_stream();
+    return device_of(KernelCall{site_of<Probe, Index>(), &probe, name});
+  });
   const Scalar<Result> into =
       options.into.empty() ? Scalar<Result>::uninitialized(stream) : options.into;
   const Array<Result> result = detail::as_array(into);
@@ -80,6 +86,23 @@ Scalar<Result> run_reduce(const char* operation, const Stream* given, const D& i
   else
     detail::fold_twice<ThreadFold, Finish>(stream, values, length, init, op, result, name);
   return into;
+}
+
+/// The same over any indices, with any of a user's operators.
+template <class Finish = KeepTotal, class T, Domain D, class Op, class Body, class Result>
+Scalar<Result> run_reduce(const char* operation, const Stream* given, const D& indices,
+                          const Running<T>& init, const Op& op, const Body& body,
+                          const ReduceOptions<Result>& options) {
+  static_assert(HoldsEach<T, Op, ResultOf<Body, rank_of<D>>>,
+                "an element of init is narrower than its values, and the result has its type");
+  const auto run = [&](const auto& box, const auto& values) {
+    return detail::reduce_box<Finish>(operation, given, box, init, detail::operator_on<T>(op),
+                                      values, options);
+  };
+  if constexpr (std::is_same_v<D, Range>)
+    return detail::with_steps(operation, indices, body, run);
+  else
+    return run(indices, body);
 }
 
 template <class T, class E, int N, class Op>

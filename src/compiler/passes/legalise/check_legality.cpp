@@ -1,6 +1,7 @@
 #include "compiler/passes/legalise/check_legality.hpp"
 
 #include "compiler/intrinsics.hpp"
+#include "compiler/passes/legalise/devirtualise.hpp"
 #include "compiler/passes/legalise/link_units.hpp"
 #include "compiler/passes/plan/lower_prints.hpp"
 #include "compiler/system_library.hpp"
@@ -74,8 +75,8 @@ std::string advice_for(llvm::StringRef symbol) {
     return "Only the host can wait. In a kernel, use a group's barrier() or weft::fence().";
   if (starts_with_any(symbol, {"_ZN4weft", "_ZNK4weft", "weft_"}))
     return "That part of Weft is for the host. In a kernel, use x[i] and *scalar, and plain loops.";
-  if (name.contains("ostream") || llvm::is_contained({"fprintf", "fputs", "fwrite"}, name))
-    return "Print with printf.";
+  if (name.contains("ostream") || llvm::is_contained({"fwrite", "fflush"}, name))
+    return "Print with printf, or with fprintf to stderr.";
   if (llvm::is_contained({"rand", "random", "drand48"}, name)) return "Use weft::Random.";
   if (const std::string library = system_library_of(symbol); !library.empty())
     return "It is in the system's " + library +
@@ -130,10 +131,14 @@ private:
     const llvm::StringRef symbol = callee_name(call);
     if (call.isInlineAsm()) {
       add("it uses inline assembly", "Put it in a branch that `weft::in_kernel()` rules out.");
+    } else if (llvm::isa<llvm::ConstantExpr>(call.getCalledOperand())) {
+      add("it calls, through a pointer, a function for which the program holds no device code",
+          "Build its source file with `weft c++`. It may not always allocate, launch or do I/O. "
+          "Wrap a library's function in a lambda.");
     } else if (callee == nullptr) {
       add("it makes an indirect call, through a function pointer, a std::function or a virtual "
           "function whose target is unknown",
-          "Capture a lambda or a function object of a known type.");
+          "The target must be the same for every item, and read from the host's memory.");
     } else if (symbol == intrinsic::refuse) {
       llvm::StringRef why;
       llvm::getConstantStringInfo(call.getArgOperand(0), why);
@@ -217,7 +222,7 @@ private:
                  "Call it directly, or choose between functions with `if` or `switch`.");
     if (const auto* global = llvm::dyn_cast<llvm::GlobalVariable>(constant)) {
       // Virtual tables are emptied later, and a guard's problem is that of its variable.
-      if (symbol.starts_with("_ZTV") || symbol.starts_with("_ZGV")) return;
+      if (symbol.starts_with("_ZTV") || symbol.starts_with("_ZGV") || is_receiver(*global)) return;
       if (global->isThreadLocal())
         return add("it uses the thread_local variable " + quoted(symbol),
                    "Copy it to a local variable on the host, and capture that.");

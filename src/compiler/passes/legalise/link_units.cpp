@@ -16,6 +16,7 @@ namespace {
 using contract::SymbolPlace;
 
 constexpr llvm::StringLiteral variable_prefix = "weft.variable.";
+constexpr llvm::StringLiteral pinned_prefix = "weft.pinned.";
 
 /// Two files may each have their own symbol of one name, so names say nothing while they merge.
 std::string name_for(llvm::StringRef prefix, SymbolPlace place) {
@@ -64,10 +65,21 @@ public:
     }
   }
 
+  /// An alias holds on to the function, whose own name may be taken for a link.
+  void name_pinned(SymbolPlace place) {
+    const std::string name = name_for(pinned_prefix, place);
+    if (llvm::GlobalValue* function = find(place);
+        function != nullptr && module(place).getNamedValue(name) == nullptr)
+      llvm::GlobalAlias::create(llvm::GlobalValue::ExternalLinkage, name, function);
+  }
+
   void mark_variables(std::uint32_t file) {
     for (std::uint32_t number = 0; const contract::Symbol& symbol : request_.file(file).symbols) {
       const SymbolPlace place{file, number++};
-      if (llvm::GlobalValue* variable = symbol.layout != contract::none ? find(place) : nullptr)
+      const bool is_variable =
+          symbol.layout != contract::none && (symbol.kind == contract::SymbolKind::variable ||
+                                              symbol.kind == contract::SymbolKind::imported);
+      if (llvm::GlobalValue* variable = is_variable ? find(place) : nullptr)
         variable->setName(name_for(variable_prefix, place) + "." + symbol.name);
     }
   }
@@ -110,9 +122,16 @@ private:
 
 void link_units(llvm::Module& kernel, const contract::AnalysisRequest& request) {
   Linking linking(kernel, request);
+  for (const contract::Pin& pin : request.assumptions.pins)
+    if (pin.function != contract::no_symbol) linking.name_pinned(pin.function);
   for (const contract::Link& link : request.links) linking.name_both_ends(link);
   for (std::uint32_t file = 0; file <= request.units.size(); ++file) linking.mark_variables(file);
   if (!request.units.empty()) linking.merge();
+}
+
+llvm::Function* pinned_function(llvm::Module& module, SymbolPlace place) {
+  llvm::GlobalAlias* alias = module.getNamedAlias(name_for(pinned_prefix, place));
+  return alias != nullptr ? llvm::dyn_cast<llvm::Function>(alias->getAliasee()) : nullptr;
 }
 
 std::optional<SymbolPlace> place_of_variable(const llvm::GlobalValue& global) {

@@ -15,6 +15,9 @@ void link_units(llvm::Module& kernel, const contract::AnalysisRequest& request);
 /// Empty unless `link_units` marked it.
 std::optional<contract::SymbolPlace> place_of_variable(const llvm::GlobalValue& global);
 
+/// The function of a pin, which `link_units` has brought in. It lasts until `drop_unused`.
+llvm::Function* pinned_function(llvm::Module& module, contract::SymbolPlace place);
+
 /// As its user would write it.
 std::string readable_symbol(llvm::StringRef symbol);
 

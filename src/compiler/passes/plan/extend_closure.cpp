@@ -2,9 +2,12 @@
 
 #include "compiler/analysis/object_reads.hpp"
 #include "compiler/passes/legalise/link_units.hpp"
+#include "compiler/passes/plan/host_vectors.hpp"
 
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/ReplaceConstant.h>
+
+#include <map>
 
 #include <algorithm>
 
@@ -96,79 +99,135 @@ public:
     closure_.layouts.clear();
     plan_.own_size = closure_.closure_size;
     for (const CapturedPointer& pointer : closure_.pointers)
-      sources_.push_back({&request.record.description.layouts, std::to_string(pointer.offset)});
+      sources_.push_back({{std::to_string(pointer.offset)}, &request.record.description.layouts});
   }
 
   /// The kernel gets each one's address as if it had captured a reference.
   void add_variables() {
     for (llvm::GlobalVariable& variable : body_.getParent()->globals()) {
       const std::optional<contract::SymbolPlace> place = place_of_variable(variable);
-      if (!place) continue;
-      variable.removeDeadConstantUsers();
-      llvm::convertUsersOfConstantsToInstructions({&variable}, &body_);
-      if (variable.use_empty()) continue;
-
-      const auto offset =
-          static_cast<std::uint32_t>(plan_.variables_offset() + 8 * plan_.variables.size());
-      const contract::Code& file = request_.file(place->file);
-      plan_.variables.push_back(*place);
-      closure_.closure_size = offset + 8;
-      closure_.pointers.push_back({.offset = offset,
-                                   .kind = contract::PointerKind::reference,
-                                   .name = readable_symbol(variable.getName()),
-                                   .target = file.symbols.at(place->symbol).layout,
-                                   .is_to_host = true,
-                                   .is_global = true});
-      sources_.push_back({&file.layouts, variable.getName().str()});
-
-      llvm::IRBuilder<> builder(body_.getContext());
-      builder.SetInsertPointPastAllocas(&body_);
-      llvm::Value* address = builder.CreateLoad(
-          builder.getPtrTy(),
-          builder.CreateInBoundsPtrAdd(body_.getArg(0), builder.getInt64(offset)));
-      variable.replaceUsesWithIf(
-          address, [](llvm::Use& use) { return llvm::isa<llvm::Instruction>(use.getUser()); });
+      if (place && add_address(variable, *place, variable.getName().str(),
+                               {.kind = contract::PointerKind::reference,
+                                .name = readable_symbol(variable.getName()),
+                                .is_to_host = true,
+                                .is_global = true}))
+        plan_.variables.push_back(*place);
     }
+  }
+
+  void add_receivers(llvm::ArrayRef<Receiver> receivers) {
+    for (const Receiver& receiver : receivers)
+      if (llvm::GlobalVariable* variable = body_.getParent()->getNamedGlobal(receiver.variable);
+          variable != nullptr && add_address(*variable, receiver.callee, receiver.variable,
+                                             {.kind = contract::PointerKind::self, .name = "this"}))
+        plan_.receivers.push_back(receiver.route);
   }
 
   /// A copy may bring more pointers, which then have their turn.
   void add_objects() {
-    for (std::uint32_t number = 0; number < closure_.pointers.size(); ++number)
-      if (closure_.pointers[number].target != contract::none) consider(number);
+    for (std::uint32_t number = 0; number < closure_.pointers.size(); ++number) {
+      CapturedPointer& pointer = closure_.pointers[number];
+      const bool is_vector = pointer.kind == contract::PointerKind::elements;
+      const std::uint32_t target = pointer.target;
+      if (is_vector) {
+        pointer.kind = contract::PointerKind::raw;
+        pointer.target = contract::none;
+      }
+      if (target == contract::none) continue;
+      if (is_vector)
+        consider_vector(number, sources_[number].layouts->at(target));
+      else
+        consider_object(number, sources_[number].layouts->at(target));
+    }
   }
 
-  std::map<std::uint32_t, Problem> problems;
+  std::vector<PointerOrigin> origins() const { return {sources_.begin(), sources_.end()}; }
 
 private:
-  /// Where a pointer came from.
-  struct Source {
+  struct Source : PointerOrigin {
     const std::vector<contract::Layout>* layouts;
-    std::string path;
   };
 
-  void consider(std::uint32_t number) {
+  /// False if the kernel does not use it. `symbol` has its layout.
+  bool add_address(llvm::GlobalVariable& variable, contract::SymbolPlace symbol, std::string path,
+                   CapturedPointer pointer) {
+    variable.removeDeadConstantUsers();
+    llvm::convertUsersOfConstantsToInstructions({&variable}, &body_);
+    if (variable.use_empty()) return false;
+
+    const contract::Code& file = request_.file(symbol.file);
+    pointer.offset = static_cast<std::uint32_t>(
+        plan_.variables_offset() + 8 * (plan_.variables.size() + plan_.receivers.size()));
+    pointer.target = file.symbols.at(symbol.symbol).layout;
+    closure_.closure_size = pointer.offset + 8;
+    closure_.pointers.push_back(pointer);
+    sources_.push_back({{std::move(path)}, &file.layouts});
+
+    llvm::IRBuilder<> builder(body_.getContext());
+    builder.SetInsertPointPastAllocas(&body_);
+    llvm::Value* address = builder.CreateLoad(
+        builder.getPtrTy(),
+        builder.CreateInBoundsPtrAdd(body_.getArg(0), builder.getInt64(pointer.offset)));
+    variable.replaceUsesWithIf(
+        address, [](llvm::Use& use) { return llvm::isa<llvm::Instruction>(use.getUser()); });
+    return true;
+  }
+
+  void consider_object(std::uint32_t number, const contract::Layout& layout) {
     const CapturedPointer pointer = closure_.pointers[number];
-    const Source source = sources_[number];
-    const contract::Layout& layout = source.layouts->at(pointer.target);
     const Roots roots(body_, pointer);
     if (roots.values().empty()) return;
     const ObjectReads reads = find_reads(body_, roots, pointer, layout);
     if (reads.accesses.empty() || reads.is_indexed) return;
     const std::vector<ByteRange> ranges = ranges_to_copy(reads, layout);
-    if (const std::optional<Problem> problem =
-            reads.problem ? reads.problem : check_size(ranges, pointer, reads.place)) {
-      problems[number] = *problem;
+    if ((sources_[number].problem =
+             reads.problem ? reads.problem : check_size(ranges, pointer, reads.place)))
+      return;
+
+    contract::HostObject& object = add_object(number, reads);
+    object.is_on_device = llvm::is_contained(request_.assumptions.on_device, object.path);
+    if (!object.is_on_device) copy(object, ranges, reads, roots, pointer, layout);
+  }
+
+  /// Its room is copied like a built-in array. Most vectors are only listed, for a launch to look
+  /// at.
+  void consider_vector(std::uint32_t number, const contract::Layout& element) {
+    CapturedPointer pointer = closure_.pointers[number];
+    if (Roots(body_, pointer).values().empty()) return;
+    const auto& vectors = request_.assumptions.vectors;
+    const auto assumed =
+        std::ranges::find(vectors, sources_[number].path, &contract::CopiedVector::path);
+    if (assumed == vectors.end()) {
+      add_object(number, {}).element_size = element.size;
       return;
     }
 
-    contract::HostObject& object = plan_.objects.emplace_back();
-    object.use = {.pointer = number, .always_followed = reads.by_every_item, .place = reads.place};
-    object.path = source.path;
-    object.is_on_device = llvm::is_contained(request_.on_device, source.path);
-    if (object.is_on_device) return;
+    derive_end_from_start(body_, pointer, element.size);
+    pointer.kind = contract::PointerKind::elements;
+    const contract::Layout layout = array_of(element, assumed->room);
+    const Roots roots(body_, pointer);
+    const ObjectReads reads = find_reads(body_, roots, pointer, layout);
+    const std::vector<ByteRange> whole{{0, layout.size}};
+    // Then the pointer is followed, and a launch refuses it.
+    if (reads.accesses.empty() || reads.problem || check_size(whole, pointer, reads.place)) return;
+    contract::HostObject& object = add_object(number, reads);
+    object.element_size = element.size;
+    copy(object, whole, reads, roots, pointer, layout);
+  }
+
+  contract::HostObject& add_object(std::uint32_t number, const ObjectReads& reads) {
+    return plan_.objects.emplace_back(contract::HostObject{
+        .use = {.pointer = number, .always_followed = reads.by_every_item, .place = reads.place},
+        .path = sources_[number].path});
+  }
+
+  void copy(contract::HostObject& object, const std::vector<ByteRange>& ranges,
+            const ObjectReads& reads, const Roots& roots, const CapturedPointer& pointer,
+            const contract::Layout& layout) {
+    const Source source = sources_[object.use.pointer];
     for (const ByteRange& range : ranges) {
       object.parts.push_back(append(range, layout));
-      describe(object.parts.back(), reads, pointer, source);
+      describe(object.parts.back(), reads, pointer, layout, source);
     }
     redirect(reads, roots, object.parts, layout.origin);
   }
@@ -196,15 +255,14 @@ private:
 
   /// Adds the part's pointers and tables to the closure's.
   void describe(const HostPart& part, const ObjectReads& reads, const CapturedPointer& parent,
-                const Source& source) {
-    const contract::Layout& layout = source.layouts->at(parent.target);
+                const contract::Layout& layout, const Source& source) {
     const std::uint32_t from = part.from + layout.origin;
     const auto holds = [&](std::uint32_t begin, std::uint32_t end) {
       return from <= begin && end <= from + part.size;
     };
     for (CapturedPointer pointer : layout.pointers) {
       if (!holds(pointer.offset, pointer.end())) continue;
-      sources_.push_back({source.layouts, source.path + "/" + std::to_string(pointer.offset)});
+      sources_.push_back({{source.path + "/" + std::to_string(pointer.offset)}, source.layouts});
       pointer.offset += part.to - from;
       pointer.name = name_within(parent, pointer.name);
       pointer.is_global = parent.is_global;
@@ -241,13 +299,15 @@ private:
 
 } // namespace
 
-std::map<std::uint32_t, Problem> extend_closure(llvm::Function& body,
-                                                const contract::AnalysisRequest& request,
-                                                contract::Analysis& analysis) {
+std::vector<PointerOrigin> extend_closure(llvm::Function& body,
+                                          const contract::AnalysisRequest& request,
+                                          llvm::ArrayRef<Receiver> receivers,
+                                          contract::Analysis& analysis) {
   Extension extension(body, request, analysis);
   extension.add_variables();
+  extension.add_receivers(receivers);
   extension.add_objects();
-  return std::move(extension.problems);
+  return extension.origins();
 }
 
 } // namespace weft::detail::compiler

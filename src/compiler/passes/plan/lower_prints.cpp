@@ -1,6 +1,7 @@
 #include "compiler/passes/plan/lower_prints.hpp"
 
 #include "compiler/intrinsics.hpp"
+#include "compiler/passes/legalise/link_units.hpp"
 #include "compiler/refusal.hpp"
 #include "contract/print_format.hpp"
 #include "contract/report.hpp"
@@ -27,7 +28,12 @@ struct Print {
   llvm::StringRef format;
   std::vector<PrintedValue> values;
   std::string problem;
+  llvm::LoadInst* file = nullptr; ///< Of `stdout` or `stderr`, if the call names one.
 };
+
+std::string name_of_file(const llvm::LoadInst& file) {
+  return readable_symbol(file.getPointerOperand()->getName());
+}
 
 bool suits(char conversion, bool takes_double, const llvm::Type& type) {
   if (takes_double) return type.isDoubleTy();
@@ -38,10 +44,20 @@ bool suits(char conversion, bool takes_double, const llvm::Type& type) {
 Print read_print(const llvm::CallBase& call) {
   Print print;
   const llvm::StringRef name = callee_name(call);
-  unsigned next = name == "__printf_chk" ? 1 : 0;
+  unsigned next = name.ends_with("_chk") ? 1 : 0;
+  if (name.contains("fprintf") || name.starts_with("fput")) {
+    print.file =
+        llvm::dyn_cast<llvm::LoadInst>(call.getArgOperand(name.starts_with("fput") ? 1 : 0));
+    if (print.file == nullptr ||
+        !llvm::is_contained({"stdout", "stderr"}, name_of_file(*print.file)))
+      return {.problem = "it prints to a file that it does not name as `stdout` or `stderr`"};
+    next += name.contains("fprintf") ? 1 : 0;
+  }
   if (name == "puts")
     print.format = "%s\n";
-  else if (name == "putchar")
+  else if (name == "fputs")
+    print.format = "%s";
+  else if (name == "putchar" || name == "fputc")
     print.format = "%c";
   else if (!llvm::getConstantStringInfo(call.getArgOperand(next++), print.format))
     return {.problem = "it calls printf with a format that is not a string literal"};
@@ -139,7 +155,9 @@ void lower(llvm::CallBase& call, const Print& print, std::uint32_t site) {
 bool is_print(const llvm::CallBase& call) {
   const llvm::Function* callee = call.getCalledFunction();
   return callee != nullptr && callee->isDeclaration() &&
-         llvm::is_contained({"printf", "__printf_chk", "puts", "putchar"}, callee->getName());
+         llvm::is_contained({"printf", "__printf_chk", "puts", "putchar", "fprintf",
+                             "__fprintf_chk", "fputs", "fputc"},
+                            callee->getName());
 }
 
 std::string print_problem(const llvm::CallBase& call) { return read_print(call).problem; }
@@ -151,8 +169,12 @@ void lower_prints(llvm::Function& body, std::vector<contract::ReportSite>& sites
       calls.push_back(call);
   for (llvm::CallBase* call : calls) {
     const Print print = read_print(*call);
-    sites.push_back({print.format.str(), place_of(*call), contract::ReportSite::Kind::print});
+    using Kind = contract::ReportSite::Kind;
+    const bool is_error = print.file != nullptr && name_of_file(*print.file) == "stderr";
+    sites.push_back(
+        {print.format.str(), place_of(*call), is_error ? Kind::print_to_stderr : Kind::print});
     lower(*call, print, static_cast<std::uint32_t>(sites.size() - 1));
+    if (print.file != nullptr && print.file->use_empty()) print.file->eraseFromParent();
   }
 }
 

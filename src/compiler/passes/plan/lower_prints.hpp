@@ -6,7 +6,7 @@
 
 namespace weft::detail::compiler {
 
-/// Whether this calls `printf`, `puts` or `putchar`.
+/// Whether this calls `printf`, `puts` or `putchar`, or `fprintf`, `fputs` or `fputc`.
 bool is_print(const llvm::CallBase& call);
 
 /// Why a device cannot make this print. Empty if it can.

@@ -2,6 +2,7 @@
 
 #include "compiler/analysis/points_to.hpp"
 #include "compiler/intrinsics.hpp"
+#include "compiler/passes/plan/fail_at_strays.hpp"
 #include "compiler/refusal.hpp"
 
 #include <llvm/Analysis/PostDominators.h>
@@ -62,7 +63,10 @@ void gather(std::vector<contract::ByteRange> ranges, contract::Plan& plan) {
 class UseFinder {
 public:
   UseFinder(llvm::Function& body, const contract::Description& description)
-      : points_to_(body, description), post_dominators_(body), description_(&description) {
+      : points_to_(body, description), post_dominators_(body), description_(&description),
+        entry_(&body.getEntryBlock()) {
+    for (const llvm::CallBase* visit : calls_in(body, intrinsic::visit))
+      visits_.push_back(visit->getParent());
     for (llvm::Instruction& instruction : llvm::instructions(body)) {
       for (const Access& access : accesses_of(instruction)) follow(instruction, access);
       if (auto* store = llvm::dyn_cast<llvm::StoreInst>(&instruction))
@@ -91,6 +95,7 @@ public:
       }
     for (auto& [pointer, use] : uses_) {
       use.pointer = pointer;
+      use.always_followed = is_always_followed(pointer);
       plan.uses.push_back(use);
     }
     for (const auto& [instruction, pointer] : guarded_)
@@ -112,10 +117,8 @@ private:
       contract::PointerUse& use = uses_[place.object.number];
       if (!use.followed) use.place = place_of(instruction);
       use.followed = true;
-      use.always_followed |=
-          places.size() == 1 && access.size.value_or(0) > 0 &&
-          post_dominators_.dominates(instruction.getParent(),
-                                     &instruction.getFunction()->getEntryBlock());
+      if (places.size() == 1 && access.size.value_or(0) > 0)
+        following_[place.object.number].insert(instruction.getParent());
       use.read |= access.reads;
       use.written |= access.writes;
       use.atomic |= instruction.isAtomic();
@@ -127,6 +130,17 @@ private:
     }
   }
 
+  /// By every item, or for every index that a reduction visits.
+  bool is_always_followed(std::uint32_t pointer) {
+    const auto leads_there = [&](const llvm::BasicBlock* start) {
+      for (const auto* node = post_dominators_.getNode(start); node != nullptr;
+           node = node->getIDom())
+        if (following_[pointer].contains(node->getBlock())) return true;
+      return false;
+    };
+    return leads_there(entry_) || (!visits_.empty() && llvm::all_of(visits_, leads_there));
+  }
+
   static void guard(llvm::Instruction& access, const contract::CapturedPointer& pointer,
                     std::uint32_t use) {
     llvm::IRBuilder<> builder(&access);
@@ -135,13 +149,16 @@ private:
     builder.SetInsertPoint(llvm::SplitBlockAndInsertIfThen(foreign, access.getIterator(), true));
     builder.SetCurrentDebugLocation(access.getDebugLoc());
     call_intrinsic(builder, intrinsic::fail, builder.getVoidTy(),
-                   {builder.CreateGlobalString("it indexes host memory, through the capture `" +
-                                               pointer.name + "` (a " + pointer.type + ")")});
+                   {builder.CreateGlobalString(describe_stray(pointer))});
   }
 
   PointsTo points_to_;
   llvm::PostDominatorTree post_dominators_;
   const contract::Description* description_;
+  const llvm::BasicBlock* entry_;
+  std::vector<const llvm::BasicBlock*> visits_;
+  /// The blocks that are sure to go through each pointer.
+  std::map<std::uint32_t, llvm::SmallPtrSet<const llvm::BasicBlock*, 4>> following_;
   std::map<std::uint32_t, contract::PointerUse> uses_;
   std::vector<std::pair<llvm::Instruction*, std::uint32_t>> guarded_;
   Places held_;

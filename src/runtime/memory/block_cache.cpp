@@ -1,0 +1,62 @@
+#include "runtime/memory/block_cache.hpp"
+
+#include <pthread.h>
+
+#include <cstdlib>
+
+namespace weft::detail {
+
+BlockCache::BlockCache(Heap& heap) : heap_(&heap) {
+  for (unsigned size_class = 0; Bin& bin : bins_)
+    bin.room = std::min(bin.blocks.size(), 2 * Slab::bytes / Heap::bytes_of(size_class++));
+}
+
+BlockCache* BlockCache::of(Heap& heap) noexcept {
+  if (current != nullptr) return current->heap_ == &heap ? current : nullptr;
+  if (&heap == &Heap::ordinary()) return nullptr;
+  // A key's destructor runs after those of `thread_local` objects, and not at all during `exit`.
+  static constinit pthread_key_t key{};
+  static constinit pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, [] { pthread_key_create(&key, drop); });
+  // Not by `new`, which may be what has led here.
+  if (void* room = std::malloc(sizeof(BlockCache))) current = new (room) BlockCache(heap);
+  pthread_setspecific(key, current);
+  return current;
+}
+
+void BlockCache::drop(void* cache) {
+  current = nullptr;
+  auto& dropped = *static_cast<BlockCache*>(cache);
+  for (const Bin& bin : dropped.bins_)
+    dropped.heap_->give_back(std::span(bin.blocks).first(bin.count));
+  std::free(cache);
+}
+
+void* BlockCache::take_slowly(Heap& heap, unsigned size_class) {
+  std::array<void*, 64> blocks{};
+  BlockCache* cache = of(heap);
+  const std::size_t wanted = cache != nullptr ? (cache->bins_[size_class].room + 1) / 2 : 1;
+  const std::size_t count = heap.take(size_class, std::span(blocks).first(wanted));
+  // While the heap grew, this thread may have freed blocks.
+  for (void* spare : std::span(blocks).first(count - 1)) {
+    Bin& bin = cache->bins_[size_class];
+    if (bin.count != bin.room)
+      bin.blocks[bin.count++] = spare;
+    else
+      heap.give_back({&spare, 1});
+  }
+  return blocks[count - 1];
+}
+
+void BlockCache::put_slowly(const Slab& slab, void* block) noexcept {
+  BlockCache* cache = of(*slab.heap);
+  if (cache == nullptr) return slab.heap->give_back({&block, 1});
+  Bin& bin = cache->bins_[slab.size_class];
+  const std::span older = std::span(bin.blocks).first(bin.count / 2);
+  slab.heap->give_back(older);
+  std::shift_left(bin.blocks.begin(), bin.blocks.begin() + bin.count, std::ssize(older));
+  bin.count -= older.size();
+  bin.blocks[bin.count++] = block;
+}
+
+} // namespace weft::detail
