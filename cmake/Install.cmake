@@ -38,7 +38,7 @@ endfunction()
 
 # All that a finished program needs, and the commands that need no clang.
 set(link_component development)
-weft_install(runtime weft weft_compiler weft_probe weft_sparse weft-selftest weft-solve)
+weft_install(runtime weft weft_compiler weft_probe weft_sparse weft_stdpar weft-selftest weft-solve)
 install(TARGETS weft_c
         LIBRARY DESTINATION lib COMPONENT runtime NAMELINK_COMPONENT development OPTIONAL)
 install(TARGETS weft_tool RUNTIME DESTINATION bin COMPONENT runtime)

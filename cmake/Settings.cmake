@@ -37,6 +37,15 @@ set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 file(STRINGS "${PROJECT_SOURCE_DIR}/cmake/package/gcc-only-flags.txt" WEFT_GCC_ONLY_FLAGS)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS cmake/package/gcc-only-flags.txt)
 
+# What sends a program's own allocations to libweft-stdpar.
+set(WEFT_STDPAR_WRAPS "-Wl")
+foreach(symbol IN ITEMS malloc calloc realloc aligned_alloc memalign posix_memalign)
+  string(APPEND WEFT_STDPAR_WRAPS ",--wrap=${symbol}")
+endforeach()
+foreach(form IN ITEMS "" RKSt9nothrow_t St11align_val_t St11align_val_tRKSt9nothrow_t)
+  string(APPEND WEFT_STDPAR_WRAPS ",--wrap=_Znwm${form},--wrap=_Znam${form}")
+endforeach()
+
 # To precompile: parsing these is most of the time for a small file, for clang-tidy too.
 set(WEFT_STANDARD_HEADERS <algorithm> <atomic> <chrono> <condition_variable> <deque> <filesystem>
   <fstream> <functional> <list> <map> <memory> <mutex> <optional> <set> <span> <sstream> <thread>

@@ -32,6 +32,7 @@ foreach(room IN ITEMS core jit report timeline memory device closure fusion stre
   layer(runtime/${room} ${below_room})
   list(APPEND below_room runtime/${room})
 endforeach()
+layer(stdpar    support vocabulary api)
 layer(sparse    support platform contract vocabulary api)
 layer(mpi       support platform contract vocabulary api sparse)
 layer(dynamic   support platform contract vocabulary api)

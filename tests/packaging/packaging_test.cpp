@@ -111,6 +111,17 @@ TEST_F(Packaged, TheTarballServesCMakeFromAnyFolderAndNeedsNothingOfTheBuild) {
                 AllOf(HasSubstr("libweft.so.0 => " + path("a folder")), Not(HasSubstr("metis"))));
 }
 
+TEST_F(Packaged, AStandardProgramLinksOneTargetToRunOnTheDevice) {
+  write("main.cpp", from_docs("stdpar/standard-parallel-algorithms.cpp"));
+  write("CMakeLists.txt", from_docs("stdpar/building.cmake"));
+  ASSERT_THAT(configure(path(""), {"-GNinja", "-DCMAKE_PREFIX_PATH=" + prefix()}),
+              SucceedsQuietly());
+  ASSERT_THAT(make(), SucceedsQuietly());
+  const Outcome outcome = call({path("build/app")});
+  EXPECT_THAT(outcome, Prints("5000000\n"));
+  EXPECT_EQ(outcome.err, "");
+}
+
 TEST_F(Packaged, PkgConfigServesMakeAndMeson) {
   environment["PKG_CONFIG_PATH"] = prefix() + "/lib/pkgconfig";
   write("Makefile", from_docs("building/make-and-meson.make"));

@@ -11,7 +11,7 @@ set_source_files_properties(support/installation.cpp PROPERTIES COMPILE_DEFINITI
   "WEFT_CLANG=\"${CMAKE_CXX_COMPILER}\";WEFT_CLANG_MAJOR=\"${WEFT_LLVM_MAJOR}\"")
 list(JOIN WEFT_GCC_ONLY_FLAGS " " gcc_only_flags)
 set_source_files_properties(support/compiler_arguments.cpp PROPERTIES COMPILE_DEFINITIONS
-  "WEFT_GCC_ONLY_FLAGS=\"${gcc_only_flags}\"")
+  "WEFT_GCC_ONLY_FLAGS=\"${gcc_only_flags}\";WEFT_STDPAR_WRAPS=\"${WEFT_STDPAR_WRAPS}\"")
 
 add_executable(weft_tool main.cpp cache.cpp check.cpp compiling.cpp cxx.cpp devices.cpp inspect.cpp listings.cpp
   opt.cpp precompile.cpp profile.cpp run.cpp selftest.cpp solve.cpp support/program.cpp

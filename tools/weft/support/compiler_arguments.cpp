@@ -97,6 +97,7 @@ struct Job {
   bool stops_before_linking = false;
   bool is_static = false;
   bool only_preprocesses = false;
+  bool wants_stdpar = false;
 
   bool links() const { return has_linkable_input && !stops_before_linking; }
 
@@ -134,6 +135,7 @@ Job read_job(const Arguments& given) {
       options_ended = word == "--";
       job.has_linkable_input |= word.starts_with("-l");
       job.only_preprocesses |= word == "-E";
+      job.wants_stdpar |= word == "-fweft-stdpar";
       job.is_static |= is_any_of(word, {"-static", "--static", "-static-pie"});
       job.stops_before_linking |=
           is_any_of(word, {"-c", "-S", "-E", "-M", "-MM", "-r", "-fsyntax-only", "--analyze",
@@ -205,13 +207,18 @@ Arguments with_weft_arguments(const Installation& weft, const Arguments& given) 
   append_quietly(result, {"-fpass-plugin=" + plugin, "-fplugin=" + plugin});
   // Naming it would move it before the C++ library's headers, which wrap those in it.
   if (weft.headers() != "/usr/include") append_quietly(result, {"-isystem", weft.headers()});
+  if (job.wants_stdpar) append_quietly(result, {"-isystem", weft.headers() / "weft/stdpar/shadow"});
+  // It must come before any other allocator.
+  if (job.wants_stdpar && job.links())
+    append_quietly(result, {WEFT_STDPAR_WRAPS, "-Wl,--push-state,--no-as-needed", "-Xlinker",
+                            weft.libraries() / "libweft-stdpar.so", "-Wl,--pop-state"});
 
   const auto end_of_options = std::ranges::find(given, "--");
   for (auto word = given.begin(); word != end_of_options; ++word) {
     const bool is_value = word != given.begin() && takes_next_word(word[-1]);
     if (!is_value && *word == "-fno-weft-embed")
       append_quietly(result, {"-Xclang", "-mllvm", "-Xclang", "-weft-embed=false"});
-    else if (is_value || !is_only_gccs(*word))
+    else if (is_value || (!is_only_gccs(*word) && *word != "-fweft-stdpar"))
       result.push_back(*word);
   }
   if (job.has_cxx_input) append_quietly(result, raise_standard(job.standard));
