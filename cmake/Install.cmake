@@ -14,6 +14,9 @@ endif()
 configure_file(cmake/package/weftConfig.cmake.in lib/cmake/weft/weftConfig.cmake @ONLY)
 configure_file(cmake/package/weftChecks.cmake lib/cmake/weft/ COPYONLY)
 configure_file(cmake/package/weftRouting.cmake lib/cmake/weft/ COPYONLY)
+foreach(file IN ITEMS KokkosConfig.cmake KokkosConfigVersion.cmake check-objects.sh)
+  configure_file(cmake/package/kokkos/${file} lib/weft-kokkos/${file} COPYONLY)
+endforeach()
 write_basic_package_version_file(lib/cmake/weft/weftConfigVersion.cmake
                                  COMPATIBILITY AnyNewerVersion)
 configure_file(cmake/package/weft.pc.in lib/pkgconfig/weft.pc @ONLY)
@@ -47,6 +50,7 @@ install(FILES LICENSE DESTINATION share/doc/weft COMPONENT runtime)
 weft_install(development weft_plugin)
 install(DIRECTORY include/weft DESTINATION include COMPONENT development)
 install(DIRECTORY "${PROJECT_BINARY_DIR}/lib/cmake" "${PROJECT_BINARY_DIR}/lib/pkgconfig"
+                  "${PROJECT_BINARY_DIR}/lib/weft-kokkos"
         DESTINATION lib COMPONENT development)
 install(FILES "${PROJECT_BINARY_DIR}/bin/weft-c++" DESTINATION bin COMPONENT development)
 install(DIRECTORY docs examples DESTINATION share/doc/weft COMPONENT development

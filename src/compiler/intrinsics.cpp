@@ -84,12 +84,13 @@ void describe_intrinsics(llvm::Module& module) {
   if (llvm::Function* places = module.getFunction(intrinsic::fragment_places))
     places->addFnAttr(llvm::Attribute::NoMerge);
   // A struct's padding goes through shuffles.
-  if (llvm::Function* shuffle = module.getFunction(intrinsic::shuffle)) {
-    shuffle->removeParamAttr(0, llvm::Attribute::NoUndef);
-    shuffle->removeRetAttr(llvm::Attribute::NoUndef);
+  for (const llvm::StringRef name : {intrinsic::shuffle, intrinsic::row_shuffle}) {
+    if (llvm::Function* shuffle = module.getFunction(name)) {
+      shuffle->removeParamAttr(0, llvm::Attribute::NoUndef);
+      shuffle->removeRetAttr(llvm::Attribute::NoUndef);
+    }
+    for (llvm::CallBase* call : calls_of(module, name)) call->dropUBImplyingAttrsAndMetadata();
   }
-  for (llvm::CallBase* call : calls_of(module, intrinsic::shuffle))
-    call->dropUBImplyingAttrsAndMetadata();
 }
 
 llvm::CallInst* call_intrinsic(llvm::IRBuilder<>& builder, llvm::StringRef name, llvm::Type* result,

@@ -35,6 +35,7 @@
 #include "compiler/passes/plan/unroll_short_loops.hpp"
 #include "compiler/passes/specialise/apply_facts.hpp"
 #include "compiler/passes/specialise/bind_arguments.hpp"
+#include "compiler/passes/specialise/bind_rows.hpp"
 #include "compiler/passes/specialise/mark_aliasing.hpp"
 #include "compiler/passes/specialise/mark_device_atomics.hpp"
 #include "compiler/target.hpp"
@@ -175,6 +176,7 @@ contract::Binary compile(const contract::CompileRequest& request) {
   run<mark_device_atomics>(loaded.body(), points_to, request);
   run<apply_facts>(loaded.body(), points_to, request, target->global_address_space());
   const Kernel kernel = run<bind_arguments>(loaded.body(), request, target->global_address_space());
+  run<bind_rows>(kernel, target->has_rows());
   binary.reports |= run<lower_watches>(kernel, target->can_call_host());
   if (request.output == contract::Output::work) return {.code = count_work(kernel, optimiser)};
   if (request.output == contract::Output::local_bytes)

@@ -30,6 +30,8 @@ public:
   virtual DebugSupport debug_support() const { return {}; }
   /// Whether a kernel with much maths should call the device library, rather than inline it.
   virtual bool prefers_calls() const { return false; }
+  /// Whether part of a subgroup can wait and shuffle without the rest.
+  virtual bool has_rows() const { return false; }
   /// Whether a kernel can call a function of the runtime.
   virtual bool can_call_host() const { return false; }
 

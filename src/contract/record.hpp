@@ -9,8 +9,8 @@ namespace weft::detail::contract {
 
 /// Raised whenever a record, an intrinsic, a compiler message or the layout of a view changes.
 inline constexpr std::uint32_t version = 3;
-/// Version 2 only lacks `PointerKind::elements` and functions' addresses. Version 1 also lacks
-/// `weft_traversal` and `weft_visit`.
+/// Version 2 only lacks `PointerKind::elements`, functions' addresses, and the intrinsics for rows
+/// and hints. Version 1 also lacks `weft_traversal` and `weft_visit`.
 constexpr bool can_read(std::uint32_t stored_version) {
   return 1 <= stored_version && stored_version <= version;
 }

@@ -10,6 +10,8 @@ llvm_tool() { type -P "$1-$llvm" || echo "$1"; }
 
 run_clang_tidy() {
   local headers
+  # shellcheck source=tools/dev/platforms/kokkos.sh
+  (source "$root/tools/dev/platforms/kokkos.sh" && install_kokkos)
   configure
   # The compile commands name the precompiled headers, so those must exist.
   mapfile -t headers < <(ninja -C "$build" -t targets all | sed -n 's/\(\.pch\): .*/\1/p')

@@ -67,6 +67,8 @@ install_with_apt() {
 unpack_debian_packages() {
   local work=$debian_prefix/download archive
   local apt=(apt-get -qq -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work")
+  [[ -z ${debian_sources:-} ]] ||
+    apt+=(-o "Dir::Etc::SourceList=$debian_sources" -o Dir::Etc::SourceParts=-)
   has apt-get || fail "conda-forge lacks $*, and there is no apt-get to fetch them." \
     "Unpack those Debian packages into $debian_prefix, and create $debian_prefix/complete."
   say "unpacking $* from Debian"

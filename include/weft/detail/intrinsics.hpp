@@ -30,6 +30,10 @@ std::int64_t weft_visit(std::int64_t index, int axis, std::int64_t outer) noexce
 /// Tells the profiler that a loop's dimensions have been put in memory's order.
 void weft_permuted() noexcept;
 
+/// A number that few of the threads now running share, in any kind of kernel. It says where to
+/// start looking for a free slot, and nothing else may depend on it.
+std::uint32_t weft_thread_hint() noexcept;
+
 std::int64_t weft_local_id(int axis) noexcept;
 std::int64_t weft_group_id(int axis) noexcept;
 std::int64_t weft_group_size(int axis) noexcept;
@@ -45,6 +49,11 @@ int weft_subgroup_size() noexcept;
 void weft_subgroup_barrier() noexcept;
 /// The `value` of the item in `lane`, which is below the subgroup's size.
 std::uint32_t weft_shuffle(std::uint32_t value, int lane) noexcept;
+/// The last two for a *row*: the items that differ only on axis 0, whose size is a power of two.
+/// Rows need not call them together. A row is one item or one subgroup, except on a GPU that
+/// `allows_locks`, where it may be any part of a subgroup.
+void weft_row_barrier() noexcept;
+std::uint32_t weft_row_shuffle(std::uint32_t value, int lane) noexcept;
 std::uint64_t weft_ballot(bool predicate) noexcept;
 /// A bit for each lane whose `value` has the same low `bits` bits. `bits` is a constant, 1 to 32.
 std::uint64_t weft_match(std::uint32_t value, int bits) noexcept;

@@ -23,6 +23,17 @@ inline int item_in_group() {
                           weft_local_id(0));
 }
 
+/// The value that `exchange` makes of each 32 bits of `value`.
+template <class T, class Exchange> T word_by_word(const T& value, const Exchange& exchange) {
+  constexpr int count = (sizeof(T) + 3) / 4;
+  std::uint32_t words[count] = {};
+  __builtin_memcpy(words, static_cast<const void*>(&value), sizeof(T));
+  for (std::uint32_t& word : words) word = exchange(word);
+  Bits<T> result;
+  __builtin_memcpy(static_cast<void*>(&result), words, sizeof(T));
+  return *result;
+}
+
 } // namespace detail
 
 /// Neighbouring items of a group that can exchange values directly: a warp, on NVIDIA.
@@ -48,13 +59,8 @@ public:
   /// The `value` of lane `source`, or this item's own if there is no such lane.
   template <class T> T shuffle(const T& value, Index source) const {
     const int from = source >= 0 && source < size() ? static_cast<int>(source) : lane();
-    constexpr int count = (sizeof(T) + 3) / 4;
-    std::uint32_t words[count] = {};
-    __builtin_memcpy(words, static_cast<const void*>(&value), sizeof(T));
-    for (std::uint32_t& word : words) word = weft_shuffle(word, from);
-    detail::Bits<T> result;
-    __builtin_memcpy(static_cast<void*>(&result), words, sizeof(T));
-    return *result;
+    return detail::word_by_word(value,
+                                [from](std::uint32_t word) { return weft_shuffle(word, from); });
   }
   template <class T> T shuffle_xor(const T& value, int mask) const {
     return shuffle(value, lane() ^ mask);

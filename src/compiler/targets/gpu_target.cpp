@@ -18,6 +18,22 @@ llvm::Function& GpuTarget::build_entry(const Kernel& kernel, Optimiser& optimise
                                        contract::Binary& binary) {
   replace_calls(kernel.module(), intrinsic::independent,
                 [](Builder&, llvm::CallBase& call) { return call.getArgOperand(0); });
+  replace_calls(kernel.module(), intrinsic::thread_hint, [&](Builder& builder, llvm::CallBase&) {
+    // Groups that run together are mostly neighbours on axis 0.
+    constexpr std::uint32_t groups_in_row = 61;
+    const auto word = [&](llvm::Value* id) {
+      return builder.CreateZExtOrTrunc(id, builder.getInt32Ty());
+    };
+    llvm::Value* hint = builder.getInt32(0);
+    const auto add = [&](llvm::Value* size, llvm::Value* id) {
+      hint = builder.CreateAdd(builder.CreateMul(hint, word(size)), word(id));
+    };
+    for (const unsigned axis : {2, 1, 0})
+      add(builder.getInt32(groups_in_row), threads().group_id(builder, axis));
+    for (const unsigned axis : {1, 0})
+      add(threads().group_size(builder, axis), threads().thread_id(builder, axis));
+    return hint;
+  });
   if (!kernel.is_grid) return build_loop(kernel, optimiser, binary);
   kernel.body->setConvergent();
   {

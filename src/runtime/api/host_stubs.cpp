@@ -36,6 +36,7 @@ std::int64_t weft_visit(std::int64_t index, int /*axis*/, std::int64_t /*outer*/
 }
 void weft_permuted() noexcept {}
 
+std::uint32_t weft_thread_hint() noexcept { return 0; }
 std::int64_t weft_local_id(int /*axis*/) noexcept { return 0; }
 std::int64_t weft_group_id(int /*axis*/) noexcept { return 0; }
 std::int64_t weft_group_size(int /*axis*/) noexcept { return 1; }
@@ -50,6 +51,8 @@ void weft_barrier() noexcept {}
 int weft_subgroup_size() noexcept { return 1; }
 void weft_subgroup_barrier() noexcept {}
 std::uint32_t weft_shuffle(std::uint32_t value, int /*lane*/) noexcept { return value; }
+void weft_row_barrier() noexcept {}
+std::uint32_t weft_row_shuffle(std::uint32_t value, int /*lane*/) noexcept { return value; }
 std::uint64_t weft_ballot(bool predicate) noexcept { return predicate ? 1 : 0; }
 std::uint64_t weft_match(std::uint32_t /*value*/, int /*bits*/) noexcept { return 1; }
 

@@ -64,7 +64,8 @@ public:
     if (acquires(instruction)) mark(instruction, {.kind = Watch::Kind::acquire});
     if (callee_name(instruction) == intrinsic::barrier)
       mark(instruction, {.kind = Watch::Kind::barrier});
-    if (callee_name(instruction) == intrinsic::subgroup_barrier)
+    if (llvm::is_contained({intrinsic::subgroup_barrier, intrinsic::row_barrier},
+                           callee_name(instruction)))
       mark(instruction, {.kind = Watch::Kind::subgroup_barrier});
   }
 

@@ -49,9 +49,9 @@ bool allocates(llvm::StringRef symbol) {
 
 bool needs_a_group(llvm::StringRef name) {
   using namespace intrinsic;
-  return !llvm::is_contained(
-      {fail, independent, constant, traversal, visit, permuted, subgroup_size, intrinsic::index},
-      name);
+  return !llvm::is_contained({fail, independent, constant, traversal, visit, permuted, thread_hint,
+                              subgroup_size, intrinsic::index},
+                             name);
 }
 
 bool is_too_wide(const llvm::Type* type) {

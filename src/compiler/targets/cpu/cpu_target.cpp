@@ -65,6 +65,15 @@ public:
   llvm::Function& build_entry(const Kernel& kernel, Optimiser& optimiser,
                               contract::Binary& binary) override {
     run<drop_load_hints>(*kernel.body);
+    // Each thread's own data is on another page.
+    replace_calls(kernel.module(), intrinsic::thread_hint,
+                  [](llvm::IRBuilder<>& builder, llvm::CallBase& call) {
+                    llvm::Value* own = builder.CreateIntrinsic(llvm::Intrinsic::thread_pointer,
+                                                               {builder.getPtrTy()}, {});
+                    return builder.CreateTrunc(
+                        builder.CreateLShr(builder.CreatePtrToInt(own, builder.getInt64Ty()), 12),
+                        call.getType());
+                  });
     llvm::Function& entry = kernel.is_grid ? build_grid(kernel, optimiser, binary)
                                            : build_loop(kernel, optimiser, binary);
     run<inline_calls>(entry);

@@ -45,6 +45,8 @@ public:
   /// NVIDIA's assembler stops optimising if it meets more than directives.
   DebugSupport debug_support() const override { return {.has_only_directives = true}; }
 
+  bool has_rows() const override { return true; }
+
   llvm::Function& build_entry(const Kernel& kernel, Optimiser& optimiser,
                               contract::Binary& binary) override {
     is_dependent_launch_ = binary.dependent_launch =

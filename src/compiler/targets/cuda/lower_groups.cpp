@@ -93,6 +93,16 @@ llvm::Value* warp_mask(Builder& builder, const Kernel& kernel) {
       builder.getInt32(~0U), builder.getInt32((1U << left_over) - 1));
 }
 
+/// The lanes that this item's row has.
+llvm::Value* row_mask(Builder& builder, const Kernel& kernel) {
+  const std::uint32_t width = kernel.group_size()[0];
+  if (width >= warp_size) return warp_mask(builder, kernel);
+  llvm::Value* first =
+      builder.CreateMul(CudaThreads().thread_id(builder, 1), builder.getInt32(width));
+  return builder.CreateShl(builder.getInt32((1U << width) - 1),
+                           builder.CreateAnd(first, warp_size - 1));
+}
+
 /// A group's axes 1 and 2 share the block's y.
 llvm::Value* local_id(Builder& builder, const Kernel& kernel, std::uint64_t axis) {
   const auto [x, y, z] = kernel.group_size();
@@ -134,14 +144,18 @@ void lower_syncs(const Kernel& kernel) {
   replace_calls(module, intrinsic::barrier, [](Builder& builder, llvm::CallBase&) {
     return builder.CreateIntrinsic(nvvm_barrier_cta_sync_aligned_all, {builder.getInt32(0)});
   });
-  replace_calls(module, intrinsic::subgroup_barrier, [&](Builder& builder, llvm::CallBase&) {
-    return builder.CreateIntrinsic(nvvm_bar_warp_sync, {warp_mask(builder, kernel)});
-  });
-  replace_calls(module, intrinsic::shuffle, [&](Builder& builder, llvm::CallBase& call) {
-    return builder.CreateIntrinsic(nvvm_shfl_sync_idx_i32,
-                                   {warp_mask(builder, kernel), call.getArgOperand(0),
-                                    call.getArgOperand(1), builder.getInt32(warp_size - 1)});
-  });
+  const auto lower_lanes = [&](llvm::StringRef barrier, llvm::StringRef shuffle, auto mask_of) {
+    replace_calls(module, barrier, [&](Builder& builder, llvm::CallBase&) {
+      return builder.CreateIntrinsic(nvvm_bar_warp_sync, {mask_of(builder, kernel)});
+    });
+    replace_calls(module, shuffle, [&](Builder& builder, llvm::CallBase& call) {
+      return builder.CreateIntrinsic(nvvm_shfl_sync_idx_i32,
+                                     {mask_of(builder, kernel), call.getArgOperand(0),
+                                      call.getArgOperand(1), builder.getInt32(warp_size - 1)});
+    });
+  };
+  lower_lanes(intrinsic::subgroup_barrier, intrinsic::shuffle, warp_mask);
+  lower_lanes(intrinsic::row_barrier, intrinsic::row_shuffle, row_mask);
   replace_calls(module, intrinsic::match, [&](Builder& builder, llvm::CallBase& call) {
     return builder.CreateZExt(match(builder, warp_mask(builder, kernel), call.getArgOperand(0),
                                     constant_argument(call, 1)),

@@ -1,0 +1,1 @@
+set(Kokkos_DEVICES SERIAL)
