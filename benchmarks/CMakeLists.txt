@@ -17,6 +17,10 @@ set_target_properties(weft_cold_start PROPERTIES OUTPUT_NAME cold-start
   RUNTIME_OUTPUT_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/weft-bench")
 add_dependencies(weft-bench weft_cold_start)
 
+# Apart, since it changes the whole program's heap.
+weft_add_executable(weft-stdpar-costs stdpar_costs.cpp)
+target_link_libraries(weft-stdpar-costs PRIVATE weft::stdpar)
+
 # The compile-time case builds the first example with the tool.
 add_dependencies(weft-bench weft_tool)
 configure_file(../examples/twice.cpp "${PROJECT_BINARY_DIR}/share/weft/twice.cpp" COPYONLY)

@@ -87,9 +87,9 @@ TEST_F(Heap, BlocksAreAlignedAndApartOnManyThreads) {
   on_threads(4, [](int thread) {
     Dice dice(thread);
     std::map<std::byte*, std::size_t> live;
-    for (int step = 0; step < 20'000; ++step) {
+    for (int step = 0; step < 10'000; ++step) {
       if (live.size() < 300 && dice.between(0, 2) > 0) {
-        const auto bytes = static_cast<std::size_t>(dice.between(0, 1 << dice.between(0, 15)));
+        const auto bytes = static_cast<std::size_t>(dice.between(0, 1 << dice.between(0, 17)));
         auto* block = static_cast<std::byte*>(weft::allocate(bytes));
         ASSERT_EQ(reinterpret_cast<std::uintptr_t>(block) % alignof(std::max_align_t), 0U);
         ASSERT_TRUE(live.emplace(block, bytes).second);

@@ -120,6 +120,16 @@ TEST_F(Offloaded, AnItemMayRunAnAlgorithmItself) {
   EXPECT_TRUE(same(totals, std::vector<int>(40, std::reduce(rows[0].begin(), rows[0].end()))));
 }
 
+TEST_F(Offloaded, AReductionOfRowsSums) {
+  const auto rows =
+      tabulate<std::vector<int>>(700, [](Index i) { return random_values(i % 40, i); });
+  const auto sum_of = [](const std::vector<int>& row) {
+    return std::accumulate(row.begin(), row.end(), 0);
+  };
+  EXPECT_EQ(std::transform_reduce(par, rows.begin(), rows.end(), 5, std::plus<>{}, sum_of),
+            std::transform_reduce(rows.begin(), rows.end(), 5, std::plus<>{}, sum_of));
+}
+
 TEST_F(Offloaded, TheItemsAreInAKernel) {
   std::vector<int> places(5);
   std::generate(par, places.begin(), places.end(), [] { return weft::in_kernel() ? 1 : 0; });

@@ -67,6 +67,9 @@ void run_grid(const Stream* stream, const KernelCall& call, int rank, const Inde
 /// The device that holds the kernel's arrays, or the default device if it has none.
 Device device_of(const KernelCall& call);
 
+/// Whether the kernel's body has loops of its own.
+bool has_loops(const KernelCall& call);
+
 /// The number of indices in a box. Throws `UsageError` if an `Index` cannot hold it.
 Index count_indices(const char* operation, int rank, const Index* begin, const Index* end);
 /// Likewise, and for a step of 0.

@@ -4,7 +4,7 @@
 /// in the device's memory, which further kernels join.
 #pragma once
 
-#include <weft/algorithm/reduce.hpp>
+#include <weft/algorithm/detail/reduce_heavy.hpp>
 #include <weft/kokkos/deep_copy.hpp>
 
 #include <Kokkos_Parallel.hpp>
@@ -56,10 +56,12 @@ template <class Reducer> auto identity_of(const Reducer& reducer) {
 template <class Reducer>
 inline constexpr bool is_array = std::is_pointer_v<typename Reducer::reference_type>;
 
-/// To make and join a whole value for each index would cost more than the body.
+/// Above this, to make and join a whole value for each index would cost more than the body.
+inline constexpr std::size_t largest_small_value = 128;
+
 template <class Reducer>
 inline constexpr bool needs_slots =
-    is_array<Reducer> || sizeof(typename Reducer::value_type) > 128 ||
+    is_array<Reducer> || sizeof(typename Reducer::value_type) > largest_small_value ||
     !std::is_trivially_destructible_v<typename Reducer::value_type>;
 
 /// Room for some whole values of a reducer.
@@ -149,9 +151,9 @@ public:
     const bool is_empty = detail::to_box(indices).size() == 0;
     const auto total = Scalar<T>::uninitialized(stream);
     if (!is_empty)
-      detail::reduce_box<KeepTotal>("parallel_reduce", &stream, indices, Running<T>{},
-                                    kokkos::operator_of<true>(reducer), values,
-                                    ReduceOptions<T>{name, total});
+      detail::reduce_heavy("parallel_reduce", stream, indices, Running<T>{},
+                           kokkos::operator_of<true>(reducer), values,
+                           ReduceOptions<T>{name, total});
     finish(stream, reducer, Slots<Reducer>(total), is_empty, name);
   }
 

@@ -6,9 +6,6 @@ namespace weft::detail::kokkos {
 
 /// What a `TeamPolicy` asks for, whatever its traits.
 struct TeamRequest {
-  /// For the team's own reductions and broadcasts.
-  static constexpr std::size_t reserved_local_bytes = 4096;
-
   Kokkos::Weft space;
   int league_size = 0;
   int team_size = 0;     ///< Below 1 for `AUTO`.
@@ -20,9 +17,11 @@ struct TeamRequest {
   const DeviceInfo& device() const { return space.stream().device().info(); }
 
   static std::size_t most_scratch(const DeviceInfo& device, int level) {
-    return level == 0
-               ? device.local_memory_bytes - reserved_local_bytes
-               : std::min<std::size_t>(device.max_allocation, std::numeric_limits<int>::max());
+    if (level != 0) return device.max_allocation;
+    // The team's own reductions need a value for each subgroup.
+    const std::size_t reserved =
+        largest_small_value * (device.max_group_size / device.subgroup_size);
+    return device.local_memory_bytes - std::min(reserved, device.local_memory_bytes / 4);
   }
 
   /// A program cannot tell how many lanes a thread has, so it gets those that suit the device.
@@ -104,7 +103,9 @@ public:
   /// Any may be asked for, and a thread gets no more than a subgroup.
   static int vector_length_max() { return 64; }
   static int scratch_size_max(int level) {
-    return static_cast<int>(Request::most_scratch(Weft().stream().device().info(), level));
+    return static_cast<int>(
+        std::min<std::size_t>(Request::most_scratch(Weft().stream().device().info(), level),
+                              std::numeric_limits<int>::max()));
   }
 
   /// A reducer may come before the pattern's tag.

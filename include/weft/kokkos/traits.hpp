@@ -18,9 +18,6 @@ struct Impl::ThreadAndVectorNestLevel<Rank, Weft, Both> : AcceleratorBasedNestLe
 
 namespace Experimental {
 
-struct ScatterNonDuplicated;
-struct ScatterAtomic;
-
 namespace Impl {
 template <class Space> struct stdalgo_must_use_kokkos_single_for_team_scan;
 template <> struct stdalgo_must_use_kokkos_single_for_team_scan<Weft> : std::true_type {};
@@ -46,17 +43,5 @@ template <> struct ForSpace<Weft> {
 } // namespace simd_abi
 
 } // namespace Experimental
-
-namespace Impl::Experimental {
-template <class Space> struct DefaultDuplication;
-template <class Space, class Duplication> struct DefaultContribution;
-
-template <> struct DefaultDuplication<Weft> {
-  using type = Kokkos::Experimental::ScatterNonDuplicated;
-};
-template <class Duplication> struct DefaultContribution<Weft, Duplication> {
-  using type = Kokkos::Experimental::ScatterAtomic;
-};
-} // namespace Impl::Experimental
 
 } // namespace Kokkos

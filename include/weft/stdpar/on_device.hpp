@@ -3,7 +3,7 @@
 /// A step that a device cannot run throws before it has changed any of the program's memory.
 #pragma once
 
-#include <weft/algorithm/reduce.hpp>
+#include <weft/algorithm/detail/reduce_heavy.hpp>
 #include <weft/algorithm/scan.hpp>
 #include <weft/algorithm/sort.hpp>
 #include <weft/allocate.hpp>
@@ -48,8 +48,8 @@ public:
       refuse_values();
     } else {
       const auto run = [&](const auto& combine) {
-        return detail::reduce_box<KeepTotal>("reduce", &stream_, count, detail::starting_at(init),
-                                             combine, body, ReduceOptions<T>{})
+        return detail::reduce_heavy("reduce", stream_, count, detail::starting_at(init), combine,
+                                    body, ReduceOptions<T>{})
             .get();
       };
       if constexpr (std::semiregular<T> && !commutes<Op, T>)

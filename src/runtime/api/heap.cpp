@@ -26,7 +26,8 @@ Heap& heap_for(const Device* device, Memory memory) {
 
 void* heap_allocate(std::size_t bytes, std::size_t alignment, const Device* device, Memory memory) {
   Heap& heap = heap_for(device, memory);
-  if (std::max(bytes, alignment) > Heap::largest_small_block)
+  if (std::max(bytes, alignment) >
+      (alignment > Slab::smallest_block ? Heap::largest_small_block : BlockCache::largest_block))
     return heap.allocate_large(bytes, alignment);
   // A block whose size is a power of two is aligned to that.
   if (alignment > Slab::smallest_block) bytes = std::bit_ceil(std::max(bytes, alignment));
@@ -43,7 +44,8 @@ bool heap_free(void* pointer) noexcept {
   const HeapMap::Found found = HeapMap::at(address_of(pointer));
   if (found.slab != nullptr)
     BlockCache::put(*found.slab, pointer);
-  else if (found.starts_large)
+  else if (found.starts_large &&
+           (found.large == nullptr || !BlockCache::keep(*found.large, pointer)))
     Heap::free_large(pointer, found.large);
   return found.slab != nullptr || found.starts_large;
 }

@@ -317,6 +317,10 @@ void run_grid(const Stream* stream, const KernelCall& call, int rank, const Inde
   launcher.queue({header, group, items, narrow, group.size, resident_groups});
 }
 
+bool has_loops(const KernelCall& call) {
+  return this_thread().host_copies.extend(call).kernel().plan().has_loops;
+}
+
 Device device_of(const KernelCall& call) {
   const ExtendedCall extended = this_thread().host_copies.extend(call);
   return Device(device_of(extended.kernel(), extended.call));

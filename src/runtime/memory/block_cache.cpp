@@ -2,13 +2,15 @@
 
 #include <pthread.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 namespace weft::detail {
 
 BlockCache::BlockCache(Heap& heap) : heap_(&heap) {
   for (unsigned size_class = 0; Bin& bin : bins_)
-    bin.room = std::min(bin.blocks.size(), 2 * Slab::bytes / Heap::bytes_of(size_class++));
+    bin.room = std::clamp<std::size_t>(2 * Slab::bytes / Heap::bytes_of(size_class++), 2,
+                                       bin.blocks.size());
 }
 
 BlockCache* BlockCache::of(Heap& heap) noexcept {
@@ -27,14 +29,21 @@ BlockCache* BlockCache::of(Heap& heap) noexcept {
 void BlockCache::drop(void* cache) {
   current = nullptr;
   auto& dropped = *static_cast<BlockCache*>(cache);
-  for (const Bin& bin : dropped.bins_)
-    dropped.heap_->give_back(std::span(bin.blocks).first(bin.count));
+  for (unsigned size_class = 0; const Bin& bin : dropped.bins_) {
+    const std::span blocks = std::span(bin.blocks).first(bin.count);
+    if (size_class++ < Heap::size_classes)
+      dropped.heap_->give_back(blocks);
+    else
+      for (void* block : blocks) Heap::free_large(block, HeapMap::at(address_of(block)).large);
+  }
   std::free(cache);
 }
 
 void* BlockCache::take_slowly(Heap& heap, unsigned size_class) {
   std::array<void*, 64> blocks{};
   BlockCache* cache = of(heap);
+  if (size_class >= Heap::size_classes)
+    return heap.allocate_large(Heap::bytes_of(size_class), Slab::smallest_block);
   const std::size_t wanted = cache != nullptr ? (cache->bins_[size_class].room + 1) / 2 : 1;
   const std::size_t count = heap.take(size_class, std::span(blocks).first(wanted));
   // While the heap grew, this thread may have freed blocks.
@@ -46,6 +55,17 @@ void* BlockCache::take_slowly(Heap& heap, unsigned size_class) {
       heap.give_back({&spare, 1});
   }
   return blocks[count - 1];
+}
+
+bool BlockCache::keep(const Allocation& allocation, void* block) noexcept {
+  const std::size_t bytes = allocation.range.size();
+  if (current == nullptr || bytes <= Heap::largest_small_block || bytes > largest_block ||
+      Heap::bytes_of(Heap::class_of(bytes)) != bytes || !current->heap_->is_idle(allocation))
+    return false;
+  Bin& bin = current->bins_[Heap::class_of(bytes)];
+  if (bin.count == bin.room) return false;
+  bin.blocks[bin.count++] = block;
+  return true;
 }
 
 void BlockCache::put_slowly(const Slab& slab, void* block) noexcept {

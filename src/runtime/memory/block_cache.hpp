@@ -4,10 +4,14 @@
 
 namespace weft::detail {
 
-/// Each thread keeps some free small blocks, of the first heap that it uses, so that most calls
-/// take no lock.
+/// Each thread keeps some free blocks, of the first heap that it uses, so that most calls take no
+/// lock.
 class BlockCache {
 public:
+  /// Large blocks up to this size have size classes too. To use a larger one costs far more than
+  /// to ask the pool for it.
+  static constexpr std::size_t largest_block = 1 << 20;
+
   static void* take(Heap& heap, unsigned size_class) {
     if (current != nullptr && current->heap_ == &heap)
       if (Bin& bin = current->bins_[size_class]; bin.count != 0) return bin.blocks[--bin.count];
@@ -23,6 +27,9 @@ public:
       }
     put_slowly(slab, block);
   }
+
+  /// Returns whether it has kept a large block.
+  static bool keep(const Allocation& allocation, void* block) noexcept;
 
 private:
   struct Bin {
@@ -42,7 +49,7 @@ private:
       nullptr;
 
   Heap* heap_;
-  std::array<Bin, Heap::size_classes> bins_;
+  std::array<Bin, Heap::class_of(largest_block) + 1> bins_;
 };
 
 } // namespace weft::detail

@@ -67,6 +67,10 @@ void* Heap::allocate_large(std::size_t bytes, std::size_t alignment) {
   const Owner owner = allocate_from_pool(bytes, alignment);
   HeapMap::add_large(owner.get()->range.begin, owner.get());
   retain(owner.get());
+  if (!hazards_->is_idle(*owner.get()) && !global_lock.is_held_here()) {
+    const GlobalLock lock(global_lock);
+    hazards_->retire(*owner.get());
+  }
   return reinterpret_cast<void*>(owner.get()->range.begin);
 }
 

@@ -20,7 +20,7 @@ public:
   /// Multiples of 16 bytes up to 128, and then four to each doubling.
   static constexpr unsigned size_classes = 36;
 
-  static unsigned class_of(std::size_t bytes) {
+  static constexpr unsigned class_of(std::size_t bytes) {
     if (bytes <= 128) return bytes == 0 ? 0 : (bytes - 1) / 16;
     const auto top = static_cast<unsigned>(std::bit_width(bytes - 1));
     return 4 * (top - 7) + ((bytes - 1) >> (top - 3));
@@ -51,6 +51,11 @@ public:
   /// Whether a block of `slab` may be given back, since no work can be using it.
   bool is_idle(const Slab& slab) const {
     return slab.region == nullptr || hazards_->is_idle(*slab.region);
+  }
+  /// Likewise for a large block, which must also be this heap's, and in no Array.
+  bool is_idle(const Allocation& block) const {
+    return block.pool == pool_ && block.memory == memory_ && block.references == 1 &&
+           hazards_->is_idle(block);
   }
   void give_back(std::span<void* const> blocks) noexcept;
   void give_back_after_work(void* block) noexcept;

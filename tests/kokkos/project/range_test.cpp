@@ -28,7 +28,8 @@ TEST(Range, LoopsOfEachRankAndDirection) {
     Kokkos::parallel_for(Kokkos::MDRangePolicy<Space, Right>({0, 3, 0}, {5, 9, 6}, {2, 2, 2}),
                          number);
     Kokkos::parallel_for(
-        Kokkos::MDRangePolicy<Space, Kokkos::Rank<5>, Kokkos::IndexType<int>>({0, -2, 0, 0, 1}, {5, 2, 10, 7, 2}),
+        Kokkos::MDRangePolicy<Space, Kokkos::Rank<5>, Kokkos::IndexType<int>>({0, -2, 0, 0, 1},
+                                                                              {5, 2, 10, 7, 2}),
         KOKKOS_LAMBDA(int i, int a, int b, int k, int one) {
           cube(i, 10 * (a + 2) + b, k) += a * one;
         });
@@ -69,6 +70,19 @@ TEST(Range, TheBuiltInReducers) {
       results.insert(results.end(), {sum, both.min_val, both.min_loc, both.max_loc, least, all});
       append(results, bits);
     }
+  });
+}
+
+TEST(Range, AReductionWhoseBodyHasALoop) {
+  expect_as_on_host([]<class Space>(Space space, Results& results) {
+    long sum = 0;
+    Kokkos::parallel_reduce(
+        Kokkos::RangePolicy<Space>(space, 7, 3000),
+        KOKKOS_LAMBDA(int row, long& total) {
+          for (int k = 0; k < row % 50; ++k) total += noise(row + k);
+        },
+        sum);
+    results.push_back(sum);
   });
 }
 
