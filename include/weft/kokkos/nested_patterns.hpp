@@ -33,9 +33,30 @@ template <Among Who, class I> struct SharedRange {
     for (I i = start + place(); i < end; i += sharers()) body(i, total...);
   }
 
+  /// A team of one, as on a CPU, keeps a total for each lane of a vector. Kokkos fixes no order.
+  template <class Body, class Reducer, class T>
+  void fold_reals(const Body& body, const Reducer& reducer, T& total) const {
+    constexpr I lanes = 8;
+    SharedRange rest = *this;
+    if (Item<2>().group_size() == 1 && start < end && end - start >= lanes) {
+      T parts[lanes];
+      for (T& part : parts) part = total;
+      for (; end - rest.start >= lanes; rest.start += lanes)
+        for (I lane = 0; lane < lanes; ++lane) {
+          I i = rest.start + lane;
+          body(i, parts[lane]);
+        }
+      for (const T& part : parts) reducer.join(&total, &part);
+    }
+    rest.loop(body, total);
+  }
+
   template <class Body, class Reducer> auto reduce(const Body& body, const Reducer& reducer) const {
     auto total = kokkos::identity_of(reducer);
-    loop(body, total);
+    if constexpr (std::is_floating_point_v<decltype(total)>)
+      fold_reals(body, reducer, total);
+    else
+      loop(body, total);
     if constexpr (Who == Among::threads) member.impl_join_threads(reducer, total);
     if constexpr (Who == Among::lanes) member.impl_join_lanes(reducer, total);
     if constexpr (Who == Among::items) member.impl_join_items(reducer, total);

@@ -34,15 +34,16 @@ TEST(Team, NestedReductionsOfUnevenRows) {
                   best = Kokkos::max(best, dot);
                 },
                 Kokkos::Max<int>(most));
-            int flat = 0;
+            float flat = 0;
             int square = 0;
             Kokkos::parallel_reduce(
                 Kokkos::TeamVectorRange(team, 90),
-                [&](int k, int& part) { part += noise(k + block); }, flat);
+                [&](int k, float& part) { part += static_cast<float>(noise(k + block)); }, flat);
             Kokkos::parallel_reduce(
                 Kokkos::TeamVectorMDRange(team, 9, 6),
                 [&](int i, int j, int& part) { part += i * j + block; }, square);
-            Kokkos::single(Kokkos::PerTeam(team), [&] { sum += most + 3 * flat + 5 * square; });
+            Kokkos::single(Kokkos::PerTeam(team),
+                           [&] { sum += most + 3 * static_cast<int>(flat) + 5 * square; });
           },
           total);
       append(results, rows);
