@@ -98,7 +98,9 @@ class Builder:
             output = ["-shared", f"-Wl,-soname,{other.name}", *linking] if is_shared else ["-c"]
             self.compile(flags, "-DOTHER_FILE", *given, *output, "-o", other)
             linking.append(other)
-        self.compile(flags, "-fno-weft-embed", *given, *linking, "-o", self.folder / name)
+        if first.family is not Family.EMBEDDED:
+            given.append("-fno-weft-embed")
+        self.compile(flags, *given, *linking, "-o", self.folder / name)
         return Program(self.folder / name, list(texts))
 
 

@@ -87,6 +87,10 @@ class Kernel(Statements):
     def host_members(self) -> str:
         return ""
 
+    def set_up(self) -> str:
+        """Local variables that the body may use, on both sides."""
+        return ""
+
     def source(self) -> str:
         body = "\n".join(self.begin() + self.middle() + self.end())
         constants = "=, k0 = weft::constant(k0), zero = weft::constant(zero)"
@@ -107,13 +111,17 @@ class Kernel(Statements):
             [[clang::optnone]]
             void run(const weft::Stream& stream, const Domain& domain, u64& result) const {{
             {" ".join(f"auto& {name} = this->{name};" for name in names)}
+            {self.set_up()}
             {self.on_device(function)}
             }}
             }};
             struct Serial : {self.arguments}<Host, {types}> {{
             {self.host_members()}
             [[clang::optnone]]
-            void run(Index i, Index j, Index k, u64& result) const {{ {self.on_host()} }}
+            void run(Index i, Index j, Index k, u64& result) const {{
+            {self.set_up()}
+            {{ {self.on_host()} }}
+            }}
             }};
             const Kernel kernel{{{", ".join(map(str, facts))}}};
             #undef BODY"""

@@ -7,6 +7,7 @@ from enum import Enum
 from typing import Protocol
 
 from group_kernels import Carrying, Grouped, Skipping
+from indirect_kernels import Indirect
 from kernels import Branchy, Huge, Kernel, Long, Loopy, Reduction, Streaming
 from linked_kernels import Linked
 from nests import InnerLoops, Stencil, Tallies
@@ -21,6 +22,7 @@ class Family(Enum):
     """Cases that are built and run in the same way."""
 
     PLAIN = "plain"
+    EMBEDDED = "embedded"  # Its functions' code stays in the program, for calls through pointers.
     LINKED = "linked"
     PRECOMPILED = "precompiled"
     PYTHON = "python"
@@ -59,6 +61,7 @@ KINDS = {
     "members": Kind(Members, 2),
     "tables": Kind(HostTables, 1),
     "pointers": Kind(Pointers, 1),
+    "indirect": Kind(Indirect, 1, Family.EMBEDDED),
     "idioms": Kind(Idioms, 1),
     "zeros": Kind(SignedZeros, 1),
     "stencils": Kind(Stencil, 2),

@@ -14,11 +14,18 @@ class Function(Statements):
     sizes = (1, 6)
     loop_weight = 2
 
-    def __init__(self, source: random.Random, element: str, earlier: list["Function"]) -> None:
+    def __init__(
+        self,
+        source: random.Random,
+        element: str,
+        earlier: list["Function"],
+        types: list[str] | None = None,
+    ) -> None:
         super().__init__(source)
         self.earlier = list(earlier)
         self.called = f"f{len(earlier)}"
-        self.types = [self.pick(COMMON), self.pick([*COMMON[:4], "f32", "f64", *STRUCTS])]
+        wide = [*COMMON[:4], "f32", "f64", *STRUCTS]
+        self.types: list[str] = types or [self.pick(COMMON), self.pick(wide)]
         given = list(zip(["a", "b", "element"], [*self.types, element]))
         self.variables += [Variable(name, kind, ITEM, is_assignable=True) for name, kind in given]
         self.signature = (
@@ -28,12 +35,11 @@ class Function(Statements):
     def captures(self) -> list[Typed]:
         return [Typed("global_k", "i32"), Typed("exported", "i64"), Typed("internal", "u32")]
 
-    def call(self, caller: Statements, element: str) -> str:
+    def call(self, caller: Statements, element: str, through: str = "") -> str:
         values = ", ".join(caller.value(kind, ITEM, 1) for kind in self.types)
         result = caller.name("got")
-        return statement(
-            f"const u64 {result} = {self.called}({values}, {element});\ntotal += {result};"
-        )
+        call = f"{through or self.called}({values}, {element})"
+        return statement(f"const u64 {result} = {call};\ntotal += {result};")
 
     def call_earlier(self, level: int) -> str:
         return self.pick(self.earlier).call(self, "element")
@@ -43,6 +49,9 @@ class Function(Statements):
 
     def result(self) -> str:
         return self.value("u64")
+
+    def definition(self, prefix: str) -> str:
+        return f"{prefix}{self.signature} {{ {self.called.upper()} }}"
 
     def macro(self) -> str:
         lines = self.begin() + [self.any_statement(ITEM) for _ in range(self.budget)]
@@ -71,9 +80,7 @@ class Linked(Kernel):
         return [self.call(ITEM), *super().middle()]
 
     def definitions(self, prefix: str) -> str:
-        return "\n".join(
-            f"{prefix}{it.signature} {{ {it.called.upper()} }}" for it in self.functions
-        )
+        return "\n".join(function.definition(prefix) for function in self.functions)
 
     def host_members(self) -> str:
         return self.definitions("[[clang::optnone]] static ")

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "case.hpp"
+#include "host_objects.hpp"
 #include "sequence.hpp"
 
 #include <weft/algorithm/reduce.hpp>
