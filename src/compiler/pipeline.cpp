@@ -66,8 +66,10 @@ void note_origins(llvm::ArrayRef<PointerOrigin> origins, contract::Analysis& ana
   }
   // A launch need not look at a vector that it could not copy, or that the kernel only measures.
   llvm::erase_if(plan.objects, [&](const contract::HostObject& object) {
-    const auto use =
-        std::ranges::find(plan.uses, object.use.pointer, &contract::PointerUse::pointer);
+    // A vector's end is listed just after its start.
+    const auto use = std::ranges::find_if(plan.uses, [&](const contract::PointerUse& known) {
+      return known.pointer == object.use.pointer || known.pointer == object.use.pointer + 1;
+    });
     return object.element_size != 0 && object.parts.empty() &&
            (use == plan.uses.end() || use->written);
   });

@@ -6,10 +6,10 @@
 
 namespace weft::detail {
 
-/// All that the process's threads have had so far.
+/// All that this thread has had so far.
 inline std::uint64_t page_faults() {
   rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
+  getrusage(RUSAGE_THREAD, &usage);
   return static_cast<std::uint64_t>(usage.ru_minflt + usage.ru_majflt);
 }
 

@@ -25,6 +25,21 @@ TEST(HostVector, IsReadAsItWasAtTheLaunchWhateverItsLength) {
   }
 }
 
+TEST(HostVector, MayBeReadFromItsEndAlone) {
+  const std::vector<int> terms{1, 2, 3};
+  const std::vector<Array<int>> outs{Array<int>(size), Array<int>(size)};
+  weft::for_each(size, [&](Index i) { outs.back()[i] = terms.back(); });
+  EXPECT_TRUE(holds_only(outs[0], 0));
+  EXPECT_TRUE(holds_only(outs[1], 3));
+}
+
+TEST(HostVector, OneIsNotTakenForItsNeighbour) {
+  const std::vector<std::vector<int>> rows{{1}, {2, 3}};
+  const std::vector<Array<int>> outs{Array<int>(size), Array<int>(size)};
+  weft::for_each(size, [rows, outs](Index i) { outs.back()[i] = rows[1][i % 2]; });
+  EXPECT_TRUE(holds(outs[1], [](Index i) { return 2 + i % 2; }));
+}
+
 TEST(HostVector, MayBeEmpty) {
   const std::vector<int> none;
   const Array<int> out(size, 5);

@@ -36,8 +36,9 @@ Explanation explain(const CapturedPointer& pointer) {
             "Copy the members that it needs to local variables, and capture those."};
   const std::string what = concat("it indexes host memory, through ", with_type(pointer));
   if (pointer.type.find("std::vector<") != std::string::npos)
-    return {what, concat("A launch copies a vector only if it is read, and holds up to 32 KiB and "
-                         "4096 elements. Give it a weft::Allocator, or capture an Array from "
+    return {what, concat("A launch copies a vector only if it is read, holds up to 32 KiB and "
+                         "4096 elements, and is not one of several that the kernel picks from. "
+                         "Give it a weft::Allocator, or capture an Array from "
                          "weft::to_device(",
                          pointer.name, ").")};
   if (pointer.type.find("weft::") != std::string::npos)

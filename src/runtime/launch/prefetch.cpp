@@ -16,7 +16,8 @@ bool is_worth_prefetching(const Access& access) {
          HeapMap::at(access.range.begin).slab == nullptr;
 }
 
-/// The host takes a page back only by a fault. So while it has had none, what was sent is there.
+/// The host takes a page back only by a fault. So while this thread has had none, what was sent is
+/// likely there. Other threads are not counted, because the driver's own have faults all the time.
 bool claim(const Access& access, std::uint64_t host_faults) {
   const GlobalLock lock(global_lock);
   auto& sent = access.allocation->prefetched;

@@ -49,7 +49,7 @@ public:
   std::uint64_t untraced_before = 0; ///< `Hazards::untraced_launches` when it got its array.
   struct {
     AddressRange range;
-    std::uint64_t host_faults = 0;       ///< The process's count by then.
+    std::uint64_t host_faults = 0;       ///< The launching thread's count by then.
   } prefetched;                          ///< What has been sent to the device, of shared memory.
   std::optional<Dependencies> last_work; ///< On borrowed memory, after its last handle.
 };

@@ -27,11 +27,15 @@ std::vector<ByteRange> ranges_to_copy(const ObjectReads& reads, const contract::
   ranges.push_back(reads.spread);
   std::erase_if(ranges, [](const ByteRange& range) { return range.size == 0; });
   const std::size_t read = ranges.size();
-  for (const CapturedPointer& pointer : layout.pointers)
+  for (const CapturedPointer& pointer : layout.pointers) {
+    // A vector's elements may be reached from its end alone.
+    const std::uint32_t end =
+        pointer.kind == contract::PointerKind::elements ? pointer.end() : pointer.offset + 8;
     if (llvm::any_of(llvm::ArrayRef(ranges).take_front(read), [&](const ByteRange& range) {
-          return range.offset < pointer.offset + 8 && pointer.offset < end_of(range);
+          return range.offset < end && pointer.offset < end_of(range);
         }))
       ranges.push_back({pointer.offset, pointer.end() - pointer.offset});
+  }
 
   std::ranges::sort(ranges, {}, &ByteRange::offset);
   std::vector<ByteRange> merged;
@@ -193,7 +197,7 @@ private:
   /// at.
   void consider_vector(std::uint32_t number, const contract::Layout& element) {
     CapturedPointer pointer = closure_.pointers[number];
-    if (Roots(body_, pointer).values().empty()) return;
+    if (Roots(body_, pointer).values().empty() && ends_of(body_, pointer).values().empty()) return;
     const auto& vectors = request_.assumptions.vectors;
     const auto assumed =
         std::ranges::find(vectors, sources_[number].path, &contract::CopiedVector::path);
@@ -212,6 +216,8 @@ private:
     if (reads.accesses.empty() || reads.problem || check_size(whole, pointer, reads.place)) return;
     contract::HostObject& object = add_object(number, reads);
     object.element_size = element.size;
+    // With no gap, its start could be taken for the end of the table before it.
+    ++closure_.closure_size;
     copy(object, whole, reads, roots, pointer, layout);
   }
 

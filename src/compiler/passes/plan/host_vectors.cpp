@@ -1,7 +1,5 @@
 #include "compiler/passes/plan/host_vectors.hpp"
 
-#include "compiler/analysis/object_reads.hpp"
-
 #include <llvm/IR/IRBuilder.h>
 
 namespace weft::detail::compiler {
@@ -18,9 +16,13 @@ contract::Layout array_of(const contract::Layout& element, std::uint32_t count) 
   return array;
 }
 
+Roots ends_of(llvm::Function& body, const contract::CapturedPointer& start) {
+  return {body, {.offset = start.offset + 8}};
+}
+
 void derive_end_from_start(llvm::Function& body, const contract::CapturedPointer& start,
                            std::uint32_t element_size) {
-  const Roots ends(body, {.offset = start.offset + 8});
+  const Roots ends = ends_of(body, start);
   for (llvm::Value* end : ends.values()) {
     if (!end->getType()->isPointerTy()) continue;
     const auto uses = llvm::to_vector(llvm::make_pointer_range(end->uses()));
