@@ -71,6 +71,14 @@ TEST(Docs, Arrays) {
   EXPECT_EQ(b.get(0), 7);
 }
 
+TEST(Docs, TheHeap) {
+  if (!weft::default_device().info().shares_pointers)
+    GTEST_SKIP() << "skipped: this device's kernels have other addresses than the host";
+#include <streams/the-heap.cpp>
+  EXPECT_EQ(v.front(), 3);
+  EXPECT_EQ(v.back(), 2);
+}
+
 TEST(Docs, NpyFiles) {
   const weft::Device d = weft::default_device();
   const Array<float, 3> u({nz, ny, nx}, 2.0F);
