@@ -8,7 +8,8 @@
 namespace weft::detail {
 
 /// Guards the hazard logs, pools, the outcomes of work and the table of kernels. Its holder
-/// never waits, takes another lock, runs a user's code, or asks a driver for more than a counter.
+/// never waits, takes any lock but an arena's, runs a user's code, or asks a driver for more than a
+/// counter.
 inline constinit SpinLock global_lock;
 
 /// A holder may allocate, and a program's `operator new` may come back to Weft for the memory. So a

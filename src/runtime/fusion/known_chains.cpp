@@ -5,11 +5,11 @@
 namespace weft::detail {
 namespace {
 
-constexpr int most_uses = 1024;
+constexpr int uses_between_reviews = 1024;
 /// In uses.
 constexpr int cost_of_dead_end = 8;
 /// This bounds a stream's steps to a few megabytes.
-constexpr std::size_t largest_closure = 1024;
+constexpr std::size_t largest_known_closure = 1024;
 
 bool has_same_range(const Command& a, const Command& b) {
   const auto* first = std::get_if<PreparedLaunch>(&a);
@@ -60,7 +60,7 @@ KnownChains::Step& KnownChains::add(std::uint64_t previous, Command& command) {
   std::unique_ptr<Step>& step = place_of(previous, *fusible_of(command));
   if (step == nullptr) step = std::make_unique<Step>();
   if (matches(*step, previous, command)) return *step;
-  *step = {.previous = previous, .command = command, .uses_left = most_uses};
+  *step = {.previous = previous, .command = command, .uses_left = uses_between_reviews};
   detach(step->command, step->storage);
   step->serial = ++last_serial_;
   return *step;
@@ -69,7 +69,7 @@ KnownChains::Step& KnownChains::add(std::uint64_t previous, Command& command) {
 void KnownChains::learn(std::span<Command* const> parts, const PreparedLaunch& fused,
                         Refinement& refinement, std::span<const Allocation* const> dropped) try {
   for (Command* part : parts)
-    if (fusible_of(*part)->closure.size() > largest_closure) return;
+    if (fusible_of(*part)->closure.size() > largest_known_closure) return;
   Step* last = &add(0, *parts.front());
   last->drops_arrays |= !dropped.empty();
   for (Command* part : parts.subspan(1)) {

@@ -6,8 +6,13 @@
 #include <cstdlib>
 
 namespace weft::detail {
+namespace {
 
-BlockCache::BlockCache(Heap& heap) : heap_(&heap) {
+constinit std::atomic<unsigned> caches_made{0};
+
+} // namespace
+
+BlockCache::BlockCache(Heap& heap) : heap_(&heap), arena_(caches_made++ % Heap::arenas) {
   for (unsigned size_class = 0; Bin& bin : bins_)
     bin.room = std::clamp<std::size_t>(2 * Slab::bytes / Heap::bytes_of(size_class++), 2,
                                        bin.blocks.size());
@@ -45,7 +50,8 @@ void* BlockCache::take_slowly(Heap& heap, unsigned size_class) {
   if (size_class >= Heap::size_classes)
     return heap.allocate_large(Heap::bytes_of(size_class), Slab::smallest_block);
   const std::size_t wanted = cache != nullptr ? (cache->bins_[size_class].room + 1) / 2 : 1;
-  const std::size_t count = heap.take(size_class, std::span(blocks).first(wanted));
+  const std::size_t count =
+      heap.take(cache != nullptr ? cache->arena_ : 0, size_class, std::span(blocks).first(wanted));
   // While the heap grew, this thread may have freed blocks.
   for (void* spare : std::span(blocks).first(count - 1)) {
     Bin& bin = cache->bins_[size_class];

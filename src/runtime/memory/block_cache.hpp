@@ -49,6 +49,7 @@ private:
       nullptr;
 
   Heap* heap_;
+  unsigned arena_;
   std::array<Bin, Heap::class_of(largest_block) + 1> bins_;
 };
 

@@ -5,11 +5,16 @@
 #include "support/own_allocations.hpp"
 
 #include <cstdlib>
+#include <optional>
 
 namespace weft::detail {
 namespace {
 
 constexpr std::size_t slabs_in_region = 31;
+
+/// Its holder takes no other lock. It allocates only in another library's handler for a `fork`.
+struct alignas(64) ArenaLock : SpinLock {};
+constinit std::array<ArenaLock, Heap::arenas> arena_locks{};
 
 void push(Slab*& list, Slab& slab) {
   slab.previous = nullptr;
@@ -22,7 +27,8 @@ void unlink(Slab*& list, const Slab& slab) {
   if (slab.next != nullptr) slab.next->previous = slab.previous;
 }
 
-void format(Slab& slab, unsigned size_class) {
+void format(Slab& slab, unsigned arena, unsigned size_class) {
+  slab.arena = arena;
   slab.size_class = size_class;
   slab.block_bytes = Heap::bytes_of(size_class);
   slab.is_written.store(false, std::memory_order_relaxed);
@@ -46,6 +52,9 @@ Heap& Heap::ordinary() {
   static constinit Heap heap;
   return heap;
 }
+
+void Heap::lock_arenas() { std::ranges::for_each(arena_locks, &SpinLock::lock); }
+void Heap::unlock_arenas() { std::ranges::for_each(arena_locks, &SpinLock::unlock); }
 
 Owner Heap::allocate_from_pool(std::size_t bytes, std::size_t alignment) {
   if (memory_ != Memory::device && !pool_->shares_pointers())
@@ -99,15 +108,23 @@ void Heap::add_region() {
   }
 }
 
-std::size_t Heap::take_listed(unsigned size_class, std::span<void*> blocks) {
+Slab* Heap::take_empty() {
   const GlobalLock lock(global_lock);
-  Slab*& partial = partial_.at(size_class);
+  Slab* slab = empty_;
+  if (slab != nullptr) unlink(empty_, *slab);
+  return slab;
+}
+
+std::size_t Heap::take_listed(unsigned arena, unsigned size_class, std::span<void*> blocks) {
+  std::optional<GlobalLock> lock(std::in_place, arena_locks.at(arena));
+  Slab*& partial = partial_[arena].at(size_class);
   if (partial == nullptr) {
-    if (empty_ == nullptr) return 0;
-    Slab& fresh = *empty_;
-    unlink(empty_, fresh);
-    format(fresh, size_class);
-    push(partial, fresh);
+    lock.reset();
+    Slab* fresh = take_empty();
+    if (fresh == nullptr) return 0;
+    format(*fresh, arena, size_class);
+    lock.emplace(arena_locks[arena]);
+    push(partial, *fresh);
   }
   Slab& slab = *partial;
   const std::size_t count = std::min<std::size_t>(blocks.size(), slab.free_blocks);
@@ -120,27 +137,30 @@ std::size_t Heap::take_listed(unsigned size_class, std::span<void*> blocks) {
   return count;
 }
 
-std::size_t Heap::take(unsigned size_class, std::span<void*> blocks) {
+std::size_t Heap::take(unsigned arena, unsigned size_class, std::span<void*> blocks) {
   for (;;) {
-    if (const std::size_t count = take_listed(size_class, blocks)) return count;
+    if (const std::size_t count = take_listed(arena, size_class, blocks)) return count;
     const OwnAllocations own;
     if (pool_ != nullptr && !global_lock.is_held_here()) collect(Asking::drivers);
-    if (const std::size_t count = take_listed(size_class, blocks)) return count;
+    if (const std::size_t count = take_listed(arena, size_class, blocks)) return count;
     add_region();
   }
 }
 
 void Heap::give_back(std::span<void* const> blocks) noexcept {
-  const GlobalLock lock(global_lock);
+  std::optional<GlobalLock> held;
   for (void* block : blocks) {
     Slab& slab = *HeapMap::at(address_of(block)).slab;
+    if (!arena_locks[slab.arena].is_held_here()) held.emplace(arena_locks[slab.arena]);
     const auto number =
         static_cast<std::uint32_t>(address_of(block) - slab.begin) / slab.block_bytes;
     slab.is_free[number / 64] |= std::uint64_t{1} << number % 64;
-    Slab*& partial = partial_[slab.size_class];
+    Slab*& partial = partial_[slab.arena][slab.size_class];
     if (slab.free_blocks++ == 0) push(partial, slab);
     if ((slab.free_blocks + 1) * slab.block_bytes <= Slab::bytes) continue;
     unlink(partial, slab);
+    held.reset();
+    const GlobalLock lock(global_lock);
     push(empty_, slab);
   }
 }

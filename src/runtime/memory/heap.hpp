@@ -13,12 +13,13 @@ namespace weft::detail {
 /// It is a segregated-fit allocator. A large block is one of the pool's allocations. Small ones
 /// share slabs, which share *regions* from the pool, so hazard tracking takes a region for one
 /// array. A block that is freed is not handed out again until the work on its region by then is
-/// done.
+/// done. Slabs in use are divided among *arenas*, so that threads seldom share a lock or a line.
 class Heap {
 public:
   static constexpr std::size_t largest_small_block = HeapMap::granule;
   /// Multiples of 16 bytes up to 128, and then four to each doubling.
   static constexpr unsigned size_classes = 36;
+  static constexpr unsigned arenas = 32;
 
   static constexpr unsigned class_of(std::size_t bytes) {
     if (bytes <= 128) return bytes == 0 ? 0 : (bytes - 1) / 16;
@@ -35,6 +36,10 @@ public:
   /// In the host's ordinary memory, for Weft's own allocations.
   static Heap& ordinary();
 
+  /// For every heap, around a `fork`.
+  static void lock_arenas();
+  static void unlock_arenas();
+
   /// Whether the host may copy what is in `slab` for a kernel, in place of the kernel's reading it.
   bool may_copy_from(const Slab& slab) const {
     return slab.region == nullptr ||
@@ -45,7 +50,7 @@ public:
   /// different pointers.
   void* allocate_large(std::size_t bytes, std::size_t alignment);
   /// Puts at least one small block in `blocks`, and returns how many. The lowest comes last.
-  std::size_t take(unsigned size_class, std::span<void*> blocks);
+  std::size_t take(unsigned arena, unsigned size_class, std::span<void*> blocks);
 
   static void free_large(void* block, Allocation* allocation) noexcept;
   /// Whether a block of `slab` may be given back, since no work can be using it.
@@ -70,7 +75,8 @@ private:
 
   constexpr Heap() = default;
   Owner allocate_from_pool(std::size_t bytes, std::size_t alignment);
-  std::size_t take_listed(unsigned size_class, std::span<void*> blocks);
+  std::size_t take_listed(unsigned arena, unsigned size_class, std::span<void*> blocks);
+  Slab* take_empty();
   void add_region();
   void collect(Asking asking);
 
@@ -78,8 +84,10 @@ private:
   Hazards* hazards_ = nullptr;
   Memory memory_ = Memory::device;
 
+  /// Lists of the slabs with some free blocks. Each arena's lock guards its own.
+  std::array<std::array<Slab*, size_classes>, arenas> partial_{};
+
   // Guarded by `global_lock`.
-  std::array<Slab*, size_classes> partial_{}; ///< Lists of those with some free blocks.
   Slab* empty_ = nullptr;
   Quarantine* waiting_ = nullptr; ///< Its work is known.
   std::vector<void*>* arrivals_ = nullptr;

@@ -21,10 +21,11 @@ struct Slab {
   // These change only while it is empty.
   std::uint32_t size_class = 0;
   std::uint32_t block_bytes = 0;
+  std::uint32_t arena = 0;
   /// A kernel may have written to it since it was last empty.
   std::atomic<bool> is_written{false};
 
-  // Guarded by `global_lock`.
+  // Guarded by its arena's lock, or while it is empty by `global_lock`.
   std::uint32_t free_blocks = 0;
   Slab* previous = nullptr;
   Slab* next = nullptr;

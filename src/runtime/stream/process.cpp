@@ -6,6 +6,7 @@
 #include "runtime/device/device_state.hpp"
 #include "runtime/fusion/deadline.hpp"
 #include "runtime/jit/refinement.hpp"
+#include "runtime/memory/heap.hpp"
 #include "runtime/stream/waiting.hpp"
 #include "support/concat.hpp"
 
@@ -52,14 +53,17 @@ template <bool OnCpu> void submit_held_work() {
 void before_fork() {
   pause_background();
   global_lock.lock();
+  Heap::lock_arenas();
 }
 
 void in_parent() {
+  Heap::unlock_arenas();
   global_lock.unlock();
   resume_background();
 }
 
 void in_child() {
+  Heap::unlock_arenas();
   forget_runtime_threads();
   forget_deadline_thread();
   for (DeviceState& device : known_devices()) device.recover_from_fork();
