@@ -310,6 +310,25 @@ TEST_F(Precompiling, LetsAProgramRunOnEveryDeviceWithNoCompiler) {
   EXPECT_THAT(start().err, HasSubstr("not a folder"));
 }
 
+TEST_F(Precompiling, LeavesAnIndirectCallToItsLaunch) {
+  ASSERT_THAT(build({write("indirect.cpp", R"(#include <weft/weft.hpp>
+    int seven() { return 7; }
+    int (*chosen)() = seven;
+    int main() {
+      const weft::Array<int> x(1);
+      weft::for_each(1, [=](weft::Index i) { x[i] = chosen(); });
+      std::printf("%d", x.get(0));
+    })")}),
+              SucceedsQuietly());
+  const Outcome outcome = weft(
+      {"precompile", path("program"), "--target", lowest_cpu_level, "--output", path("ahead")});
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.err, HasSubstr("will be compiled at its launch"));
+  EXPECT_THAT(tool::capture({{path("program")},
+                             {{"WEFT_PRECOMPILED", path("ahead")}, {"WEFT_DEVICE", "cpu"}}}),
+              Prints("7"));
+}
+
 TEST_F(Precompiling, AndInspectingNameWhatIsWrong) {
   std::ifstream file(program, std::ios::binary);
   std::string bytes(std::istreambuf_iterator<char>(file), {});

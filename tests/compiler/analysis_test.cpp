@@ -282,7 +282,9 @@ TEST(Legality, NamesEveryProblemAtOnce) {
       store ptr %p, ptr %a
       %x = load i32, ptr @counter
       call void @_Z6recordi(i32 %x)
-      call void %b())",
+      %entry = getelementptr ptr, ptr %b, i64 %i
+      %target = load ptr, ptr %entry
+      call void %target())",
                          R"(
       @counter = global i32 0
       declare ptr @malloc(i64)

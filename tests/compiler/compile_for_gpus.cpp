@@ -70,6 +70,9 @@ private:
 std::string problem_with(const contract::AnalysisRequest& kernel, std::size_t turn,
                          const Options& options, Refusals& refusals) try {
   const contract::Analysis analysis = analyse(kernel);
+  if (!analysis.questions.empty())
+    return refusals.cross_off(kernel.record.description.name, analysis.refusal) ? ""
+                                                                                : analysis.refusal;
   for (const Targets& targets : all_targets())
     for (std::size_t number = 0; number < targets.size(); ++number) {
       if (options.in_turn && number != turn % targets.size()) continue;

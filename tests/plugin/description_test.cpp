@@ -22,7 +22,7 @@ std::vector<contract::Description> describe(const std::string& source) {
 
 /// Each as "offset kind name: type". A view's kind has its rank and its element's size.
 Lines pointers(const contract::Description& description) {
-  constexpr std::array kinds{"view", "raw", "reference", "self"};
+  constexpr std::array kinds{"view", "raw", "reference", "self", "elements"};
   Lines lines;
   for (const contract::CapturedPointer& pointer : description.pointers) {
     std::string kind = kinds.at(static_cast<std::size_t>(pointer.kind));
@@ -90,7 +90,7 @@ TEST(Description, NamesPointersAsTheUserWouldWriteThem) {
               ElementsAre("8 raw mesh.ids: int *", "16 view1x4 mesh.cells: weft::Array<int>",
                           "48 raw mesh.ends[0].at: double *", "56 raw mesh.ends[1].at: double *",
                           "64 reference mesh.count: int"));
-  EXPECT_THAT(pointers(kernels[1]), ElementsAre("0 raw weights: std::vector<double>",
+  EXPECT_THAT(pointers(kernels[1]), ElementsAre("0 elements weights: std::vector<double>",
                                                 "8 raw weights: std::vector<double>",
                                                 "16 raw weights: std::vector<double>",
                                                 "32 raw label: std::basic_string_view<char>"));

@@ -11,6 +11,7 @@ namespace weft::detail::tool {
 namespace {
 
 std::string shape_of(const contract::Analysis& analysis) {
+  if (!analysis.questions.empty()) return "compiled for the targets of its calls, at its launch";
   if (!analysis.refusal.empty()) return "cannot run on a device";
   return analysis.plan.axes == 0 ? "launch" : fmt::format("for_each, {}-D", analysis.plan.axes);
 }

@@ -22,6 +22,7 @@ struct Progress {
   std::atomic<std::size_t> next_job;
   std::atomic<std::size_t> variants;
   std::atomic<std::size_t> refused;
+  std::atomic<std::size_t> left; ///< For their launches to compile.
   std::atomic<bool> failed;
 };
 
@@ -46,6 +47,13 @@ void compile_job(const Work& work, std::size_t job, Progress& progress) {
   if (!analysis) work.folder.store(kernel.hash(), analysis.emplace(analyse(kernel.request)));
   if (!analysis->refusal.empty()) {
     if (job % work.targets.size() != 0) return;
+    if (!analysis->questions.empty()) {
+      fmt::print(stderr,
+                 "weft: kernel {} makes an indirect call, so it will be compiled at its launch.\n",
+                 title_of(kernel));
+      ++progress.left;
+      return;
+    }
     fmt::print(stderr, "weft: kernel {} cannot run on a device:\n{}\n", title_of(kernel),
                analysis->refusal);
     ++progress.refused;
@@ -129,7 +137,7 @@ void precompile(const PrecompileOptions& options) {
     if (int status = 0; waitpid(worker, &status, 0) < 0 || status != 0) failed = true;
   if (failed) throw std::runtime_error("not every kernel was compiled.");
   fmt::print("{} variants of {} kernels are in {}.\n", progress.variants.load(),
-             work.sources.kernels.size() - progress.refused, options.output);
+             work.sources.kernels.size() - progress.refused - progress.left, options.output);
   if (progress.refused != 0)
     throw std::runtime_error(
         fmt::format("{} more cannot run on any device.", progress.refused.load()));
