@@ -116,6 +116,11 @@ bool flows(std::span<const Part> earlier, std::span<const Part> later) {
 
 } // namespace
 
+bool are_short(std::span<const Part> parts) {
+  return std::ranges::all_of(parts,
+                             [](const Part& part) { return count_of(part.box) <= short_indices; });
+}
+
 const Chain& ChainFinder::find(std::span<const Part> parts,
                                std::span<const Allocation* const> dead) {
   parts_ = parts;
@@ -284,10 +289,8 @@ std::size_t ChainFinder::length_to_seam() const {
 /// Long parts are fused only for the data that they share.
 std::size_t ChainFinder::connected_length() const {
   if (chain_.length == 1) return 1;
-  double indices = 0;
-  for (const Part& part : parts_.first(chain_.length))
-    indices = std::max(indices, count_of(part.box));
-  if (indices <= short_indices && !is_by_rows(chain_.recipe.schedule)) return chain_.length;
+  if (are_short(parts_.first(chain_.length)) && !is_by_rows(chain_.recipe.schedule))
+    return chain_.length;
   for (std::size_t cut = 1; cut < chain_.length; ++cut) {
     const auto crosses = [&](const Overlap& overlap) {
       const Use& later = uses_[overlap.later];

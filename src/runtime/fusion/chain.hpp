@@ -26,6 +26,9 @@ struct Chain {
   std::vector<const Allocation*> dropped;
 };
 
+/// Whether each takes less time to run than to launch.
+bool are_short(std::span<const Part> parts);
+
 /// It keeps its room from chain to chain.
 class ChainFinder {
 public:

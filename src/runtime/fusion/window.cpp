@@ -308,12 +308,16 @@ void Window::submit_first_chain(Lesson lesson) {
           fusion != nullptr ? kept_.last_death_of(chain.dropped) : 0);
   kept_.release_through(held_[length - 1]->ticket);
 
-  if (fusion != nullptr && fusion->variant() != nullptr)
+  if (fusion != nullptr && fusion->variant() != nullptr) {
+    // A memo fixes where a chain ends. Long parts gain more if that may still move to a seam.
+    const bool is_worth_memo = is_forced_ || (sightings % sightings_per_memo == 0 &&
+                                              are_short(std::span(parts_).first(length)));
     submit_fused(*fusion, {chain, parts_, stream_.device()},
-                 lesson == Lesson::usual && (is_forced_ || sightings % sightings_per_memo == 0));
-  else
+                 lesson == Lesson::usual && is_worth_memo);
+  } else {
     for (const std::unique_ptr<Held>& held : std::span(held_).first(length))
       send(held->ticket, held->command, held->note.get());
+  }
 
   std::rotate(held_.begin(), held_.begin() + static_cast<std::ptrdiff_t>(length),
               held_.begin() + std::ssize(parts_));
