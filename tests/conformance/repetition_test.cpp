@@ -119,6 +119,30 @@ TEST(Repetition, EachChangeToATunedRoutineIsSeen) {
   interrupt_a_routine("eager", 400);
 }
 
+TEST(Repetition, AFillThatEndsAChainEarlyReachesAnArrayAtADeadOnesAddress) {
+  in_new_process([] {
+    setenv("WEFT_ADAPT", "each", 1);
+    setenv("WEFT_EXCLUSIVE", "1", 1);
+    const Array<int> total(256);
+    std::vector<std::string> neighbours;
+    for (int round = 0; round < 40; ++round) {
+      {
+        const auto x = Array<int>::uninitialized(256);
+        for (int step = 0; step < 40; ++step) {
+          weft::fill(x, 1);
+          if (step % 20 == 0) ASSERT_TRUE(holds_only(x, 1));
+          weft::for_each(256, [=](Index i) { total[i] += x[i]++; });
+        }
+        weft::synchronize();
+      }
+      weft::default_device().release_memory();
+      // These take the place of the records that have just been freed.
+      for (std::size_t bytes = 16; bytes <= 72; bytes += 8) neighbours.emplace_back(bytes, 'A');
+    }
+    EXPECT_TRUE(holds_only(total, 1600));
+  });
+}
+
 TEST(Repetition, AKernelThatLeavesItsViewFollowsItsAllocationsNewSize) {
   // Both sizes get the same block of the pool, so the captures do not change.
   const weft::Stream other;

@@ -1,5 +1,7 @@
 #include "runtime/fusion/known_chains.hpp"
 
+#include "runtime/memory/allocation.hpp"
+
 #include <bit>
 
 namespace weft::detail {
@@ -21,7 +23,8 @@ bool has_same_range(const Command& a, const Command& b) {
 }
 
 bool matches(KnownChains::Step& step, std::uint64_t previous, Command& command) {
-  if (step.serial == 0 || step.previous != previous || (previous == 0 && step.uses_left <= 0))
+  if (step.serial == 0 || step.previous != previous || (previous == 0 && step.uses_left <= 0) ||
+      step.allocations_destroyed != Allocation::destroyed.load(std::memory_order_relaxed))
     return false;
   const Fusible& known = *fusible_of(step.command);
   const Fusible& next = *fusible_of(command);
@@ -60,7 +63,10 @@ KnownChains::Step& KnownChains::add(std::uint64_t previous, Command& command) {
   std::unique_ptr<Step>& step = place_of(previous, *fusible_of(command));
   if (step == nullptr) step = std::make_unique<Step>();
   if (matches(*step, previous, command)) return *step;
-  *step = {.previous = previous, .command = command, .uses_left = uses_between_reviews};
+  *step = {.previous = previous,
+           .command = command,
+           .allocations_destroyed = Allocation::destroyed.load(std::memory_order_relaxed),
+           .uses_left = uses_between_reviews};
   detach(step->command, step->storage);
   step->serial = ++last_serial_;
   return *step;

@@ -22,6 +22,8 @@ public:
     std::uint64_t serial = 0;   ///< No other step has had it. 0 if it is incomplete.
     std::uint64_t previous = 0; ///< A serial, or 0 for a first part.
     Command command;
+    /// When it was learnt. A later allocation may have a dead one's addresses, but another buffer.
+    std::uint64_t allocations_destroyed = 0;
     std::vector<std::byte> storage;
     bool has_follower = false;
     std::optional<Fused> fused; ///< If a chain ends here.
