@@ -147,6 +147,17 @@ TEST(FunctionPointer, ATargetThatNoDeviceCanRunIsNamed) {
   EXPECT_TRUE(holds(called(doubled), [](Index i) { return 2 * i; }));
 }
 
+int called_and_compared(int (*function)(int)) {
+  const Array<int> out(1);
+  weft::for_each(1, [=](Index) { out[0] = function(3) + (function == squared ? 100 : 0); });
+  return out.get(0);
+}
+
+TEST(FunctionPointer, AComparisonWithAFunctionIsRefused) {
+  EXPECT_TRUE(throws<weft::CompileError>([] { called_and_compared(squared); },
+                                         {"keeps a pointer to the function", "squared"}));
+}
+
 int (*chosen)(int) = doubled;
 
 TEST(FunctionPointer, InAGlobalVariable) {

@@ -45,8 +45,12 @@ class Linking {
 public:
   Linking(llvm::Module& kernel, const contract::AnalysisRequest& request)
       : kernel_(kernel), request_(request) {
-    for (const contract::Code& unit : request.units)
+    for (const contract::Code& unit : request.units) {
       units_.push_back(open_unit(unit, kernel.getContext()));
+      // Another module may have a copy of the same function, which LLVM must not call unequal.
+      for (llvm::Function& function : *units_.back())
+        function.setUnnamedAddr(llvm::GlobalValue::UnnamedAddr::Global);
+    }
   }
 
   void name_both_ends(const contract::Link& link) {
