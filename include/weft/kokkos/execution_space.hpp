@@ -54,11 +54,15 @@ inline Device choose_device(const Kokkos::InitializationSettings& settings) {
   return device(own.info().backend + ':' + std::to_string(settings.get_device_id()));
 }
 
-/// No more items than this run at once. A CPU's is generous, so that its threads seldom meet.
+/// No more items than this have begun and not ended. A CPU's core keeps a whole team at a barrier.
 inline int concurrency_of(const DeviceInfo& device) {
-  return device.compute_units * (device.kind == DeviceKind::gpu ? 2560
-                                 : device.prefers_groups        ? 1024
-                                                                : 16);
+  return device.compute_units * (device.kind == DeviceKind::gpu ? 2560 : device.max_group_size);
+}
+
+/// So many items keep the device busy.
+inline int saturation_of(const DeviceInfo& device) {
+  return device.kind == DeviceKind::gpu || device.prefers_groups ? concurrency_of(device)
+                                                                 : 16 * device.compute_units;
 }
 
 } // namespace weft::detail::kokkos

@@ -158,7 +158,7 @@ public:
     const weft::Stream& stream = policy_.space().stream();
     const Reducer& reducer = both_.get_reducer();
     // Enough to even out the work, and few enough to join at once.
-    const weft::Index ample = weft::Index{8} * concurrency_of(stream.device().info());
+    const weft::Index ample = weft::Index{8} * saturation_of(stream.device().info());
     const League league(policy_, both_.get_functor(),
                         needs_slots<Reducer> ? std::min(ample / 8, Slots<Reducer>::most(reducer))
                                              : ample);

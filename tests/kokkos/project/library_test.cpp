@@ -7,6 +7,7 @@
 #include <Kokkos_ScatterView.hpp>
 #include <Kokkos_Sort.hpp>
 
+#include <numeric>
 #include <set>
 
 namespace on_kokkos {
@@ -75,6 +76,24 @@ TEST(Library, ATokenIsHeldByOneItemAtATime) {
         KOKKOS_LAMBDA(int i, long& part) { part += totals(i); }, sum);
     results.push_back(sum);
   });
+}
+
+TEST(Library, EachThreadOfTheLargestTeamsHoldsATokenAcrossABarrier) {
+  using Policy = Kokkos::TeamPolicy<>;
+  const Kokkos::Experimental::UniqueToken<Kokkos::Weft> tokens;
+  const Kokkos::View<long*> turns("turns", tokens.size());
+  const auto take_turn = KOKKOS_LAMBDA(const Policy::member_type& team) {
+    const int token = tokens.acquire();
+    const long before = turns(token);
+    team.team_barrier();
+    turns(token) = before + 1;
+    tokens.release(token);
+  };
+  const int size = Policy(1, 1).team_size_max(take_turn, Kokkos::ParallelForTag{});
+  Kokkos::parallel_for(Policy(9, size), take_turn);
+  Results all;
+  append(all, turns);
+  EXPECT_EQ(std::accumulate(all.begin(), all.end(), 0L), 9 * size);
 }
 
 /// Items that shared a state would draw the same numbers.
