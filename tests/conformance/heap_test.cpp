@@ -34,22 +34,54 @@ TEST_F(Heap, TheHostAndKernelsTakeTurnsOnAVector) {
   }
 }
 
+struct State {
+  virtual int tenfold() const { return 10 * step; }
+  int step = 1;
+
+protected:
+  ~State() = default;
+};
+struct Counter final : State {};
+
+Counter* new_counter() { return new (weft::allocate(sizeof(Counter))) Counter; }
+
+// Each has a new process, since Weft stops copying from the heap for good.
 TEST_F(Heap, AnObjectThatAKernelWroteIsNotCopiedStale) {
-  struct State {
-    int step;
-  };
-  auto* state = new (weft::allocate(sizeof(State))) State{1};
-  const Array<int> seen(4);
-  const weft::Stream stream;
-  Gate gate(stream);
-  for (Index round = 0; round < 4; ++round) {
-    weft::for_each(stream, 1, [=](Index) { seen[round] = state->step; });
-    weft::for_each(stream, 1, [=](Index) { state->step *= 2; });
-  }
-  gate.open();
-  EXPECT_TRUE(holds(seen, {1, 2, 4, 8}));
-  stream.synchronize();
-  weft::deallocate(state);
+  in_new_process([] {
+    Counter* counter = new_counter();
+    const Array<int> seen(4);
+    for (Index round = 0; round < 4; ++round) {
+      weft::for_each(1, [=](Index) { seen[round] = counter->step; });
+      weft::for_each(1, [=](Index) { counter->step *= 2; });
+    }
+    EXPECT_TRUE(holds(seen, {1, 2, 4, 8}));
+  });
+}
+
+TEST_F(Heap, NorIsOneThatAHostFunctionWrites) {
+  in_new_process([] {
+    State* state = new_counter();
+    const Array<int> seen(1);
+    const weft::Stream stream;
+    Gate gate(stream);
+    stream.enqueue([=] { state->step = 7; });
+    weft::for_each(stream, 1, [=](Index) { seen[0] = state->tenfold() + state->step; });
+    gate.open();
+    EXPECT_EQ(seen.get(0), 77);
+  });
+}
+
+TEST_F(Heap, NorIsOneThatChangesBetweenAGraphsLaunches) {
+  in_new_process([] {
+    Counter* counter = new_counter();
+    const Array<int> seen(1);
+    const weft::Graph graph = weft::capture(weft::default_stream(), [&] {
+      weft::for_each(1, [=](Index) { seen[0] = counter->step; });
+    });
+    counter->step = 9;
+    graph.launch();
+    EXPECT_EQ(seen.get(0), 9);
+  });
 }
 
 TEST_F(Heap, KernelsFollowPointersThatLieInIt) {

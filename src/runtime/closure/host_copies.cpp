@@ -104,7 +104,8 @@ HostCopies::Correction HostCopies::copy_object(const BoundKernel& bound, const H
   const contract::CapturedPointer& pointer =
       bound.kernel->description().pointers[object.use.pointer];
   const std::byte* address = pointer_at(closure_.data(), pointer.offset);
-  const bool is_on_device = address != nullptr && is_kernels_to_write(address, !pointer.is_to_host);
+  const bool is_on_device =
+      address != nullptr && may_change_before_kernel(address, !pointer.is_to_host);
   if (is_on_device != object.is_on_device) {
     Assumptions more = is_on_device ? bound.assumptions : Assumptions{};
     if (is_on_device) more.on_device.push_back(object.path);

@@ -23,6 +23,12 @@ bool is_kernels_to_write(const std::byte* address, bool may_be_in_array) {
   return slab != nullptr ? !slab->heap->may_copy_from(*slab) : is_on_a_device(address);
 }
 
+bool may_change_before_kernel(const std::byte* address, bool may_be_in_array) {
+  if (has_late_writers.load(std::memory_order_relaxed) && !HeapMap::is_empty())
+    if (const Slab* slab = HeapMap::at(address_of(address)).slab) return slab->region != nullptr;
+  return is_kernels_to_write(address, may_be_in_array);
+}
+
 std::optional<std::uint64_t> RouteWalker::read(const std::byte* address, std::size_t bytes) {
   std::uint64_t bits = 0;
   if (address == nullptr) return bits;

@@ -14,6 +14,9 @@ bool is_on_a_device(const std::byte* address);
 /// false for an object of a type that no Array holds.
 bool is_kernels_to_write(const std::byte* address, bool may_be_in_array);
 
+/// Likewise for any queued work, and for the host before it launches a graph again.
+bool may_change_before_kernel(const std::byte* address, bool may_be_in_array);
+
 /// Walks routes through one launch's captures.
 class RouteWalker {
 public:

@@ -35,6 +35,11 @@ void HeapMap::add_large(std::uintptr_t address, Allocation* allocation) {
   set(address, tag_of(address) * space + address_of(allocation));
 }
 
+void note_late_writer() {
+  if (!has_late_writers.load(std::memory_order_relaxed) && !has_late_writers.exchange(true))
+    ++slabs_ever_written;
+}
+
 void note_written(std::uintptr_t address) {
   for (const std::uintptr_t inside : {address, address - 1})
     if (Slab* slab = HeapMap::at(inside).slab;

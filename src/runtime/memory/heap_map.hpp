@@ -80,8 +80,13 @@ private:
   static inline constinit std::atomic<bool> has_entries{false};
 };
 
-/// It grows whenever `Heap::may_copy_from` becomes false of some slab.
+/// It grows whenever the host must stop copying from some slab.
 inline constinit std::atomic<std::uint64_t> slabs_ever_written{0};
+
+/// Set for good once the program has a way to write shared memory between a launch and its kernel:
+/// a host function, native work or streams, or a graph.
+inline constinit std::atomic<bool> has_late_writers{false};
+void note_late_writer();
 
 /// Notes that a kernel may write through a pointer to `address`, or just past what it writes.
 void note_written(std::uintptr_t address);

@@ -1,6 +1,7 @@
 #include "runtime/stream/graph_recorder.hpp"
 
 #include "runtime/device/device_state.hpp"
+#include "runtime/memory/heap_map.hpp"
 #include "runtime/stream/thread_state.hpp"
 #include "runtime/stream/waiting.hpp"
 
@@ -16,6 +17,7 @@ GraphRecorder::GraphRecorder(const Stream& origin)
   if (this_thread().recorder != nullptr)
     throw UsageError("weft: capture was called during another capture. Make the inner graph first, "
                      "and launch it in the outer one.");
+  note_late_writer();
   this_thread().recorder = this;
 }
 

@@ -1,4 +1,5 @@
 #include "runtime/device/device_state.hpp"
+#include "runtime/memory/heap_map.hpp"
 #include "runtime/stream/host_task.hpp"
 #include "runtime/stream/ordering.hpp"
 #include "runtime/stream/process.hpp"
@@ -47,6 +48,7 @@ Stream Stream::adopt(Device device, void* native, Ordering ordering) {
   if (native == nullptr && !device.state().driver().has_native_queues())
     return Stream(device, {ordering});
   detail::check_outside_native();
+  detail::note_late_writer();
   device.state().expose();
   detail::StreamState& state = device.state().adopt_stream(native, ordering);
   const Stream stream(state);
@@ -71,11 +73,13 @@ void Stream::synchronize() const { detail::synchronize(*state_); }
 
 void Stream::enqueue(const Reads& read, const Writes& written, std::function<void()> work) const {
   if (!work) throw UsageError("weft: enqueue was given an empty function.");
+  detail::note_late_writer();
   detail::issue_host_task(*state_, accesses_of(read, written), std::move(work));
 }
 
 void Stream::native(const Reads& read, const Writes& written, NativeWork work) const {
   if (!work) throw UsageError("weft: native was given an empty function.");
+  detail::note_late_writer();
   detail::issue_native(*state_, accesses_of(read, written), std::move(work));
 }
 
@@ -91,6 +95,7 @@ void detail::with_private_queue(Device device, const Stream::NativeWork& work) {
 }
 
 void* Stream::native_handle() const {
+  detail::note_late_writer();
   const detail::ThreadState& thread = detail::this_thread();
   if (thread.recorder != nullptr)
     throw UsageError("weft: native_handle was called during a capture, which would miss the work "
