@@ -22,6 +22,9 @@ bool heap_free(void* pointer) noexcept;
 /// Whether `pointer` is into memory that Weft has for `device`.
 bool is_devices(const void* pointer, Device device);
 
+/// Waits until the host may touch any of the heap. Failures stay for their own streams' waits.
+void await_all_work();
+
 /// While one exists, this thread's launches refuse a pointer to the host even if no item need
 /// follow it, so that none can fail halfway for that.
 class [[nodiscard]] StrictPointers {

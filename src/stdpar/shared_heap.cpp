@@ -20,10 +20,13 @@ bool free_is_ours() {
   return std::exchange(probe.for_free, nullptr) == nullptr;
 }
 
-bool delete_is_ours() {
+bool has_no_own_operators() {
   const auto reaches_ours = [](auto allocate, auto free) {
-    free(probe.for_delete = allocate());
-    return std::exchange(probe.for_delete, nullptr) == nullptr;
+    probe.for_delete = allocate();
+    // Only the program's own `operator new` would have called the program's `malloc`.
+    const bool is_librarys = heap_block_bytes(probe.for_delete) == 0;
+    free(probe.for_delete);
+    return std::exchange(probe.for_delete, nullptr) == nullptr && is_librarys;
   };
   constexpr std::align_val_t wide{64};
   return reaches_ours([] { return operator new(1); }, [](void* it) { operator delete(it, 1); }) &&
@@ -34,7 +37,7 @@ bool delete_is_ours() {
 
 /// A block may be ours only if every way to free it leads to us.
 [[gnu::noinline]] Use decide(Family family) noexcept {
-  const bool is_ours = free_is_ours() && (family == Family::malloc || delete_is_ours());
+  const bool is_ours = free_is_ours() && (family == Family::malloc || has_no_own_operators());
   return uses[static_cast<int>(family)] = is_ours ? Use::shared : Use::usual;
 }
 

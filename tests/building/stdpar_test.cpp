@@ -58,6 +58,23 @@ TEST_F(Stdpar, AProgramsOwnOperatorsAreStillCalledInPairs) {
   EXPECT_EQ(outcome.err, "");
 }
 
+TEST_F(Stdpar, AnOperatorNewWithNoDeleteIsStillCalled) {
+  const std::string counting = write("counting.cpp", R"(#include <cstdlib>
+    extern int calls;
+    void* operator new(std::size_t bytes) { return ++calls, std::malloc(bytes); })");
+  ASSERT_THAT(build({"-fweft-stdpar", counting, write("main.cpp", R"(#include <cstdio>
+    #include <new>
+    int calls = 0;
+    int main() {
+      operator delete(operator new(4));
+      const int before = calls;
+      operator delete(operator new(4));
+      std::printf("%d", calls - before);
+    })")}),
+              Succeeds());
+  EXPECT_THAT(run(), Prints("1"));
+}
+
 TEST_F(Stdpar, UnderAnotherAllocatorItRunsOnTheHostAndSaysSo) {
   ASSERT_THAT(build({"-fweft-stdpar", "-fsanitize=address",
                      write("main.cpp", before_and_after_main), write("other.cpp", releasing)}),

@@ -5,9 +5,6 @@
 
 namespace weft::detail::stdpar {
 
-template <class F, class... It>
-inline constexpr bool is_const_on = std::is_invocable_v<const F&, std::iter_reference_t<It>...>;
-
 template <RandomAccess It, class Size, class F> It for_each_n(It first, Size count, F f) {
   stdpar::offload_loop<is_const_on<F, It>>("for_each", static_cast<Index>(count),
                                            [first, &f](Index i) { f(*stdpar::at(first, i)); });
@@ -104,9 +101,11 @@ template <class T> auto equal_to(const T& value) {
 
 template <RandomAccess It, class Holds, class T>
 void replace_if(It first, It last, Holds holds, const T& value) {
-  stdpar::offload_loop("replace", stdpar::length_of(first, last), [first, &holds, &value](Index i) {
-    if (holds(*stdpar::at(first, i))) *stdpar::at(first, i) = value;
-  });
+  stdpar::offload_loop<is_const_on<Holds, It>>("replace", stdpar::length_of(first, last),
+                                               [first, &holds, &value](Index i) {
+                                                 if (holds(*stdpar::at(first, i)))
+                                                   *stdpar::at(first, i) = value;
+                                               });
 }
 
 template <RandomAccess It, class T> void replace(It first, It last, const T& old, const T& value) {
@@ -116,12 +115,13 @@ template <RandomAccess It, class T> void replace(It first, It last, const T& old
 template <RandomAccess It, RandomAccess Out, class Holds, class T>
 Out replace_copy_if(It first, It last, Out out, Holds holds, const T& value) {
   const Index count = stdpar::length_of(first, last);
-  stdpar::offload_loop("replace_copy", count, [first, out, &holds, &value](Index i) {
-    if (holds(*stdpar::at(first, i)))
-      *stdpar::at(out, i) = value;
-    else
-      *stdpar::at(out, i) = *stdpar::at(first, i);
-  });
+  stdpar::offload_loop<is_const_on<Holds, It>>("replace_copy", count,
+                                               [first, out, &holds, &value](Index i) {
+                                                 if (holds(*stdpar::at(first, i)))
+                                                   *stdpar::at(out, i) = value;
+                                                 else
+                                                   *stdpar::at(out, i) = *stdpar::at(first, i);
+                                               });
   return stdpar::at(out, count);
 }
 
@@ -133,12 +133,13 @@ Out replace_copy(It first, It last, Out out, const T& old, const T& value) {
 template <RandomAccess It, RandomAccess Out, class Op = std::minus<>>
 Out adjacent_difference(It first, It last, Out out, Op op = {}) {
   const Index count = stdpar::length_of(first, last);
-  stdpar::offload_loop("adjacent_difference", count, [first, out, &op](Index i) {
-    if (i == 0)
-      *stdpar::at(out, i) = *stdpar::at(first, i);
-    else
-      *stdpar::at(out, i) = op(*stdpar::at(first, i), *stdpar::at(first, i - 1));
-  });
+  stdpar::offload_loop<is_const_on<Op, It, It>>(
+      "adjacent_difference", count, [first, out, &op](Index i) {
+        if (i == 0)
+          *stdpar::at(out, i) = *stdpar::at(first, i);
+        else
+          *stdpar::at(out, i) = op(*stdpar::at(first, i), *stdpar::at(first, i - 1));
+      });
   return stdpar::at(out, count);
 }
 

@@ -8,6 +8,10 @@
 
 namespace weft::detail::stdpar {
 
+/// Whether `F` can be called on what the iterators give without changing itself.
+template <class F, class... It>
+inline constexpr bool is_const_on = std::is_invocable_v<const F&, std::iter_reference_t<It>...>;
+
 /// Once for each `Site`.
 template <class Site> void warn_once(const char* algorithm, std::string_view why) {
   static constinit std::atomic<bool> has_warned{false};
@@ -28,7 +32,7 @@ template <class Plan> auto run_on_device(const Plan& plan) {
 /// plan's last step may write to the program's memory, so that it can start again.
 ///
 /// A function object that is not `const` may keep state, so the host does not share it out.
-template <bool IsConst = true, class Plan> auto offload(const char* algorithm, const Plan& plan) {
+template <bool IsConst, class Plan> auto offload(const char* algorithm, const Plan& plan) {
   if (in_kernel() || is_sharing()) return plan(OnHost(true));
   try {
     return stdpar::run_on_device(plan);
@@ -39,7 +43,7 @@ template <bool IsConst = true, class Plan> auto offload(const char* algorithm, c
   } catch (const Error& error) {
     stdpar::warn_once<Plan>(algorithm, error.what());
   }
-  synchronize();
+  await_all_work();
   return plan(OnHost(!IsConst));
 }
 
@@ -52,9 +56,9 @@ void offload_loop(const char* algorithm, Index count, const Body& body) {
   });
 }
 
-template <class T, class Op, class Body>
+template <bool IsConst, class T, class Op, class Body>
 T offload_reduce(const char* algorithm, Index count, T& init, Op& op, const Body& body) {
-  return stdpar::offload(algorithm, [&](const auto& where) -> T {
+  return stdpar::offload<IsConst>(algorithm, [&](const auto& where) -> T {
     // Only the host moves from it.
     return where.template reduce<T>(count, std::move(init), op, body);
   });

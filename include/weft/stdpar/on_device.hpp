@@ -47,15 +47,22 @@ public:
     if constexpr (!Plain<T>) {
       refuse_values();
     } else {
-      const auto run = [&](const auto& combine) {
-        return detail::reduce_heavy("reduce", stream_, count, detail::starting_at(init), combine,
-                                    body, ReduceOptions<T>{})
-            .get();
-      };
-      if constexpr (std::semiregular<T> && !commutes<Op, T>)
-        return run(Commuting<Op>{{}, {op}});
-      else
-        return run(stdpar::for_kernels<T>(op));
+      const Running<T> start = detail::starting_at(init);
+      const ReduceOptions<T> options;
+      // A heavy body runs before the operator is tried, so that must be one that is never refused.
+      if constexpr (Number<T> && commutes<Op, T>) {
+        return detail::reduce_heavy("reduce", stream_, count, start, op, body, options).get();
+      } else {
+        const auto run = [&](const auto& combine) {
+          return detail::reduce_box<KeepTotal>("reduce", &stream_, count, start, combine, body,
+                                               options)
+              .get();
+        };
+        if constexpr (std::semiregular<T>)
+          return run(Commuting<Op>{{}, {op}});
+        else
+          return run(Referring<Op>{op});
+      }
     }
   }
 

@@ -24,8 +24,8 @@
                   requires { weft::detail::stdpar::name(WEFT_ARGUMENTS); }) {                      \
       return weft::detail::stdpar::name(WEFT_ARGUMENTS);                                           \
     } else {                                                                                       \
-      WEFT_RUN_SERIALLY(name, "one core runs it, as it needs iterators with random access, and "   \
-                              "values that convert to the result's type");                         \
+      WEFT_RUN_SERIALLY(name, "one core runs it, as it needs iterators with random access, no "    \
+                              "vector<bool>, and values that fit in the result's type");           \
     }                                                                                              \
   }
 

@@ -8,7 +8,7 @@ namespace weft::detail::stdpar {
 template <RandomAccess It, class Holds> DistanceOf<It> count_if(It first, It last, Holds holds) {
   Index none = 0;
   std::plus<> add;
-  return static_cast<DistanceOf<It>>(stdpar::offload_reduce(
+  return static_cast<DistanceOf<It>>(stdpar::offload_reduce<is_const_on<Holds, It>>(
       "count", stdpar::length_of(first, last), none, add,
       [first, &holds](Index i) -> Index { return holds(*stdpar::at(first, i)) ? 1 : 0; }));
 }
@@ -19,11 +19,12 @@ template <RandomAccess It, class T> DistanceOf<It> count(It first, It last, cons
 
 /// The first index below `count` that `holds` for, or `count`. It looks in ever longer stretches,
 /// so an early answer is cheap.
-template <class Holds> Index first_where(const char* algorithm, Index count, const Holds& holds) {
+template <bool IsConst, class Holds>
+Index first_where(const char* algorithm, Index count, const Holds& holds) {
   constexpr Index first_stretch = 1 << 16;
   constexpr Index growth = 8;
   Min least;
-  return stdpar::offload(algorithm, [&](const auto& where) {
+  return stdpar::offload<IsConst>(algorithm, [&](const auto& where) {
     Index found = count;
     for (Index start = 0, length = 0; start < count && found == count; start += length) {
       length = lesser(count - start, greater(first_stretch, growth * start));
@@ -36,16 +37,22 @@ template <class Holds> Index first_where(const char* algorithm, Index count, con
 }
 
 template <RandomAccess It, class Holds> It find_if(It first, It last, Holds holds) {
-  return stdpar::at(
-      first,
-      stdpar::first_where("find", stdpar::length_of(first, last), [first, &holds](Index i) -> bool {
-        return static_cast<bool>(holds(*stdpar::at(first, i)));
-      }));
+  return stdpar::at(first,
+                    stdpar::first_where<is_const_on<Holds, It>>(
+                        "find", stdpar::length_of(first, last), [first, &holds](Index i) -> bool {
+                          return static_cast<bool>(holds(*stdpar::at(first, i)));
+                        }));
 }
 
-template <class Holds> auto negation_of(Holds& holds) {
-  return [&holds]<class... A>(A&&... arguments) { return !holds(std::forward<A>(arguments)...); };
-}
+template <class Holds> struct Negation {
+  Holds& holds;
+
+  template <class A> bool operator()(A&& element) const { return !holds(std::forward<A>(element)); }
+};
+template <class Holds, class It>
+inline constexpr bool is_const_on<Negation<Holds>, It> = is_const_on<Holds, It>;
+
+template <class Holds> Negation<Holds> negation_of(Holds& holds) { return {holds}; }
 
 template <RandomAccess It, class Holds> It find_if_not(It first, It last, Holds holds) {
   return stdpar::find_if(first, last, stdpar::negation_of(holds));
@@ -74,17 +81,20 @@ template <RandomAccess It, class Holds> bool is_partitioned(It first, It last, H
 template <RandomAccess It, class Match = std::equal_to<>>
 It adjacent_find(It first, It last, Match match = {}) {
   const Index pairs = stdpar::length_of(first, last) - 1;
-  const Index found = stdpar::first_where("adjacent_find", pairs, [first, &match](Index i) {
-    return static_cast<bool>(match(*stdpar::at(first, i), *stdpar::at(first, i + 1)));
-  });
+  const Index found = stdpar::first_where<is_const_on<Match, It, It>>(
+      "adjacent_find", pairs, [first, &match](Index i) {
+        return static_cast<bool>(match(*stdpar::at(first, i), *stdpar::at(first, i + 1)));
+      });
   return found == pairs ? last : stdpar::at(first, found);
 }
 
 template <RandomAccess It, class Less = std::less<>>
 It is_sorted_until(It first, It last, Less less = {}) {
-  const It before =
-      stdpar::adjacent_find(first, last, [&less](auto&& a, auto&& b) { return less(b, a); });
-  return before == last ? last : stdpar::at(before, 1);
+  return stdpar::at(first,
+                    stdpar::first_where<is_const_on<Less, It, It>>(
+                        "is_sorted", stdpar::length_of(first, last), [first, &less](Index i) {
+                          return i > 0 && less(*stdpar::at(first, i), *stdpar::at(first, i - 1));
+                        }));
 }
 
 template <RandomAccess It, class Less = std::less<>>
@@ -95,7 +105,7 @@ bool is_sorted(It first, It last, Less less = {}) {
 template <RandomAccess It, RandomAccess Other, class Match = std::equal_to<>>
   requires(!std::same_as<Match, Other>)
 std::pair<It, Other> mismatch(It first, It last, Other other, Match match = {}) {
-  const Index found = stdpar::first_where(
+  const Index found = stdpar::first_where<is_const_on<Match, It, Other>>(
       "mismatch", stdpar::length_of(first, last), [first, other, &match](Index i) {
         return !match(*stdpar::at(first, i), *stdpar::at(other, i));
       });
@@ -159,10 +169,10 @@ It extreme_element(const char* algorithm, It first, It last, Less& less) {
       return late.is_below(early, first, less) ? early : late;
   };
   C init = C::of(first, 0);
-  return stdpar::at(first,
-                    stdpar::offload_reduce(algorithm, stdpar::length_of(first, last), init, pick,
-                                           [first](Index i) { return C::of(first, i); })
-                        .index);
+  return stdpar::at(first, stdpar::offload_reduce<is_const_on<Less, It, It>>(
+                               algorithm, stdpar::length_of(first, last), init, pick,
+                               [first](Index i) { return C::of(first, i); })
+                               .index);
 }
 
 template <RandomAccess It, class Less = std::less<>>

@@ -3,6 +3,8 @@
 #include "runtime/stream/draining.hpp"
 #include "runtime/stream/waiting.hpp"
 
+#include <weft/allocate.hpp>
+
 namespace weft {
 namespace {
 
@@ -27,6 +29,14 @@ void Device::release_memory() const {
   detail::await_releases();
   state_->pool().release_spares();
   state_->release_print_buffers(0);
+}
+
+void detail::await_all_work() {
+  check_may_wait();
+  const HostSpan span(HostSpan::Wait{"device"});
+  for (DeviceState& device : known_devices())
+    if (!device.is_parents())
+      for (StreamState& stream : device.streams()) finish(stream);
 }
 
 void synchronize() {
