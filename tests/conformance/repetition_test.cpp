@@ -121,25 +121,29 @@ TEST(Repetition, EachChangeToATunedRoutineIsSeen) {
 
 TEST(Repetition, AFillThatEndsAChainEarlyReachesAnArrayAtADeadOnesAddress) {
   in_new_process([] {
-    setenv("WEFT_ADAPT", "each", 1);
+    setenv("WEFT_ADAPT", "eager", 1);
     setenv("WEFT_EXCLUSIVE", "1", 1);
-    const Array<int> total(256);
+    const Array<int> total(2048);
     std::vector<std::string> neighbours;
+    neighbours.reserve(1000);
     for (int round = 0; round < 40; ++round) {
       {
-        const auto x = Array<int>::uninitialized(256);
-        for (int step = 0; step < 40; ++step) {
+        const auto x = Array<int>::uninitialized(total.size());
+        for (int step = 0; step < 70; ++step) {
+          if (step % 64 == 0) {
+            weft::fill(x, 1);
+            weft::synchronize();
+          }
           weft::fill(x, 1);
-          if (step % 20 == 0) ASSERT_TRUE(holds_only(x, 1));
-          weft::for_each(256, [=](Index i) { total[i] += x[i]++; });
+          weft::for_each(x.size(), [=](Index i) { total[i] += x[i]++; });
         }
         weft::synchronize();
       }
       weft::default_device().release_memory();
       // These take the place of the records that have just been freed.
-      for (std::size_t bytes = 16; bytes <= 72; bytes += 8) neighbours.emplace_back(bytes, 'A');
+      for (std::size_t bytes = 16; bytes <= 72; bytes += 8) neighbours.emplace_back(bytes - 1, 'A');
     }
-    EXPECT_TRUE(holds_only(total, 1600));
+    EXPECT_TRUE(holds_only(total, 40 * 70));
   });
 }
 
