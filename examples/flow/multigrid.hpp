@@ -104,7 +104,7 @@ private:
       for (int k = 0; k < children; ++k) total += fine.residual(child({i...}, k));
       coarse.f(i...) = 4.0 / children * total;
     });
-    weft::fill(coarse.x, 0);
+    weft::for_each(interior(coarse.x), [x = coarse.x](auto... i) { x(i...) = 0; });
   }
 
   /// Adds the error, which is taken to be linear within each coarse cell.
