@@ -28,6 +28,8 @@ void describe(llvm::Function& function) {
   if (!kind) return;
   function.setDoesNotThrow();
   function.addFnAttr(llvm::Attribute::NoCallback);
+  // Two branches' calls must not become one, whose arguments are no longer constants.
+  if (kind != Kind::pure || !function.arg_empty()) function.addFnAttr(llvm::Attribute::NoMerge);
   if (kind == Kind::pure) {
     function.setDoesNotAccessMemory();
     function.setWillReturn();
@@ -35,7 +37,6 @@ void describe(llvm::Function& function) {
     function.setSpeculatable();
     return;
   }
-  function.addFnAttr(llvm::Attribute::NoMerge);
   if (kind == Kind::final) {
     function.setDoesNotReturn();
     function.addFnAttr(llvm::Attribute::Cold);
@@ -80,9 +81,6 @@ bool is_sync(const llvm::Instruction& instruction) {
 
 void describe_intrinsics(llvm::Module& module) {
   for (llvm::Function& function : module) describe(function);
-  // Its arguments must stay constants.
-  if (llvm::Function* places = module.getFunction(intrinsic::fragment_places))
-    places->addFnAttr(llvm::Attribute::NoMerge);
   // A struct's padding goes through shuffles.
   for (const llvm::StringRef name : {intrinsic::shuffle, intrinsic::row_shuffle}) {
     if (llvm::Function* shuffle = module.getFunction(name)) {

@@ -136,6 +136,21 @@ TEST(Tallies, RealAndWholeCellsGetEveryUpdateWhereverTheyLie) {
   });
 }
 
+TEST(Tallies, EachBranchMayEndInAnUpdateOfItsOwnArray) {
+  with_every_variant(unless_in_loops("private tallies"), [] {
+    const Array<float> odd(3);
+    const Array<float> even(3);
+    weft::for_each(samples, [=](Index i) {
+      if (i % 2 == 1)
+        weft::atomic_max(odd[i % 6 / 2], static_cast<float>(i % 6));
+      else
+        weft::atomic_max(even[i % 12 / 4], static_cast<float>(i % 12));
+    });
+    EXPECT_TRUE(holds(odd, {1.0F, 3.0F, 5.0F}));
+    EXPECT_TRUE(holds(even, {2.0F, 6.0F, 10.0F}));
+  });
+}
+
 TEST(Tallies, BusyCellsOfALargeArrayShareATableAndGetEveryUpdate) {
   with_every_variant(unless_in_loops("aggregated atomics"), [] {
     constexpr Index cells = 1'200'000;
