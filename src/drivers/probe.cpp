@@ -3,6 +3,7 @@
 #include "drivers/library.hpp"
 #include "platform/affinity.hpp"
 #include "support/concat.hpp"
+#include "support/own_allocations.hpp"
 #include "support/setting.hpp"
 
 #include <fcntl.h>
@@ -108,7 +109,10 @@ Discovery discover_safely(std::string_view backend, Discovery (*discover)(), boo
     std::string reason = probe(backend, limit);
     return reason.empty() ? discover() : Discovery{.reason = std::move(reason)};
   }
-  std::packaged_task<Discovery()> task(discover);
+  std::packaged_task<Discovery()> task([discover] {
+    const OwnAllocations own;
+    return discover();
+  });
   std::future<Discovery> found = task.get_future();
   std::thread(std::move(task)).detach();
   return found.wait_for(limit) == std::future_status::ready ? found.get()

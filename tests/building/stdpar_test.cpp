@@ -94,6 +94,8 @@ TEST_F(Stdpar, OperatorNewMayBeWeftsHeapWithoutTheFlag) {
         weft::for_each(values.size(), [](weft::Index i) { ++values[i]; });
       weft::synchronize();
       std::printf("%d", values.back());
+      for (const auto& backend : weft::unavailable_backends())
+        if (backend.reason.find("did not start") != std::string::npos) return 1;
     })")}),
               Succeeds());
   EXPECT_THAT(run(), Prints("301"));

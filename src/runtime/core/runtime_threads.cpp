@@ -1,6 +1,7 @@
 #include "runtime/core/runtime_threads.hpp"
 
 #include "platform/affinity.hpp"
+#include "support/own_allocations.hpp"
 
 #include <chrono>
 #include <condition_variable>
@@ -66,7 +67,10 @@ Threads& threads() {
 }
 
 /// Made before there is a second thread, so that no `fork` finds it half made.
-[[gnu::constructor]] void make_threads() { threads(); }
+[[gnu::constructor]] void make_threads() {
+  const OwnAllocations own;
+  threads();
+}
 
 } // namespace
 

@@ -6,6 +6,7 @@
 #include "runtime/timeline/submit.hpp"
 #include "support/clock.hpp"
 #include "support/concat.hpp"
+#include "support/own_allocations.hpp"
 #include "support/setting.hpp"
 
 #include <weft/region.hpp>
@@ -313,6 +314,7 @@ public:
 };
 
 [[gnu::constructor(101)]] void look_for_watchers() {
+  const OwnAllocations own;
   for (const char* variable : profiler::request_variables)
     if (request == nullptr && !setting(variable).empty())
       request = new std::string(setting(variable));

@@ -4,6 +4,7 @@
 #include "platform/machine.hpp"
 #include "platform/process_limits.hpp"
 #include "platform/thread.hpp"
+#include "support/own_allocations.hpp"
 
 #include <weft/error.hpp>
 
@@ -44,7 +45,10 @@ Background& background() {
 }
 
 /// Made before there is a second thread, so that no `fork` finds it half made.
-[[gnu::constructor]] void make_background() { background(); }
+[[gnu::constructor]] void make_background() {
+  const OwnAllocations own;
+  background();
+}
 
 void work_through(Urgency urgency) {
   if (urgency == Urgency::optional) lower_thread_priority();

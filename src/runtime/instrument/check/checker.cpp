@@ -2,6 +2,7 @@
 #include "runtime/core/observer.hpp"
 #include "runtime/instrument/check/check.hpp"
 #include "runtime/jit/settings.hpp"
+#include "support/own_allocations.hpp"
 
 #include <pthread.h>
 
@@ -33,6 +34,7 @@ public:
 
 /// It is early, so that a `fork` takes `ledger` after the runtime's other locks.
 [[gnu::constructor(101)]] void offer_checker() {
+  const OwnAllocations own;
   Observers::offer(*new Checker);
   const auto unlock = [] { ledger.unlock(); };
   pthread_atfork([] { ledger.lock(); }, unlock, unlock);
