@@ -73,7 +73,7 @@ def tree(old, tmp_path_factory):
     run(ROOT / "tools/dev/package.sh", BUILD, folder)
     (tarball,) = folder.glob("*.tar.gz")
     run("tar", "-xf", tarball, "-C", folder, "--strip-components=1")
-    for program in [folder / "bin/weft", *folder.glob("lib/weft-*")]:
+    for program in [folder / "bin/weft", *filter(Path.is_file, folder.glob("lib/weft-*"))]:
         old.adopt(program)
     return folder
 
