@@ -469,6 +469,18 @@ module weft
       type(weft_stream), value :: stream
       type(weft_array), value :: a, b, out
     end function
+    integer(c_int) function weft_fft(stream, in, axis, out) bind(c)
+      import
+      type(weft_stream), value :: stream
+      type(weft_array), value :: in, out
+      integer(c_int), value :: axis
+    end function
+    integer(c_int) function weft_inverse_fft(stream, in, axis, out) bind(c)
+      import
+      type(weft_stream), value :: stream
+      type(weft_array), value :: in, out
+      integer(c_int), value :: axis
+    end function
     integer(c_int) function weft_csr_create(offsets, columns, values, cols, index_base, matrix) &
         bind(c)
       import

@@ -273,6 +273,13 @@ weft_status weft_dot(const weft_stream* stream, const weft_array* x, const weft_
 /* All have one type, and rank 2, or rank 3 for a stack of products. */
 weft_status weft_matmul(const weft_stream* stream, const weft_array* a, const weft_array* b,
                         const weft_array* out);
+/* The Fourier transform along `axis`. `out` is complex, and may be `in`. If `in` is real, `out` has
+ * n / 2 + 1 along `axis`. */
+weft_status weft_fft(const weft_stream* stream, const weft_array* in, int axis,
+                     const weft_array* out);
+/* Undoes it, so it divides by n. */
+weft_status weft_inverse_fft(const weft_stream* stream, const weft_array* in, int axis,
+                             const weft_array* out);
 
 /* ---- Sparse matrices, of WEFT_FLOAT32 or WEFT_FLOAT64. Making one waits. ---- */
 

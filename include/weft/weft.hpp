@@ -5,6 +5,7 @@
 #include <weft/algorithm/count.hpp>
 #include <weft/algorithm/dot.hpp>
 #include <weft/algorithm/extrema.hpp>
+#include <weft/algorithm/fft.hpp>
 #include <weft/algorithm/histogram.hpp>
 #include <weft/algorithm/matmul.hpp>
 #include <weft/algorithm/norm.hpp>

@@ -168,3 +168,17 @@ weft_status weft_matmul(const weft_stream* stream, const weft_array* a, const we
     matmul(on, array, input(b, "b"), input(out, "out"));
   });
 }
+
+weft_status weft_fft(const weft_stream* stream, const weft_array* in, int axis,
+                     const weft_array* out) {
+  return reading(__func__, stream, in, "in", [&](const weft::Stream& on, const Array& array) {
+    fft(on, array, axis, input(out, "out"), false);
+  });
+}
+
+weft_status weft_inverse_fft(const weft_stream* stream, const weft_array* in, int axis,
+                             const weft_array* out) {
+  return reading(__func__, stream, in, "in", [&](const weft::Stream& on, const Array& array) {
+    fft(on, array, axis, input(out, "out"), true);
+  });
+}

@@ -43,6 +43,12 @@ void axpy(const Stream& stream, const void* alpha, const Array& x, const Array& 
 /// All have rank 2 and one type.
 void matmul(const Stream& stream, const Array& a, const Array& b, const Array& out);
 
+/// As `weft::scatter_add`, for integers or reals of 4 bytes or more. `indices` is of `int64`.
+void scatter_add(const Stream& stream, const Array& out, const Array& indices, const Array& values);
+
+/// As `weft::fft` or `weft::inverse_fft`, along one axis.
+void fft(const Stream& stream, const Array& in, int axis, const Array& out, bool is_inverse);
+
 /// Counts in `int64`, of real or integer `x` of rank 1.
 Array histogram(const Stream& stream, const Array& x, Index bins, double low, double high);
 

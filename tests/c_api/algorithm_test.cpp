@@ -167,6 +167,18 @@ TEST(Axes, MatricesMayBeColumnMajor) {
   EXPECT_EQ(c.numbers(), (Numbers{1, 2, 3, 4, 4, 6}));
 }
 
+TEST(Axes, AFourierTransformFollowsOneAndComesBack) {
+  const Array x(WEFT_FLOAT32, {4, 2}, {1, 2, 3, 4, 1, 0, 1, 0}, WEFT_COLUMN_MAJOR);
+  const Array spectrum(WEFT_COMPLEX64, {3, 2}, WEFT_COLUMN_MAJOR);
+  const Array back(WEFT_FLOAT32, {4, 2}, WEFT_COLUMN_MAJOR);
+  ok(weft_fft(nullptr, x, 0, spectrum));
+  EXPECT_EQ(spectrum.numbers(), (Numbers{10, -2, -2, 2, 0, 2}));
+  ok(weft_inverse_fft(nullptr, spectrum, 0, back));
+  EXPECT_EQ(back.numbers(), x.numbers());
+  EXPECT_TRUE(fails(weft_fft(nullptr, x, 1, spectrum), {"must have 4 along dimension 0"}));
+  EXPECT_TRUE(fails(weft_fft(nullptr, x, 0, back), {"out", "complex"}));
+}
+
 TEST(Reductions, AllMatchLoops) {
   const Array x = small_numbers(WEFT_INT32, {5, 3});
   for (weft_reduction reduction = 0; reduction <= WEFT_REDUCE_ALL; ++reduction) {

@@ -58,6 +58,27 @@ void check_extent(const char* operation, const Argument& argument, int dim, Inde
                           wanted, what, ", since ", shape_of(other), "."));
 }
 
+void check_spectrum(const char* operation, const Argument& in, const Argument& out, Index first,
+                    Index last) {
+  // The squares of indices up to twice this fit in 64 bits.
+  constexpr Index longest = Index{1} << 30;
+  const bool is_real = in.view.element_size != out.view.element_size;
+  const bool ends_real = out.view.element_size < in.view.element_size;
+  const Argument& signal = ends_real ? out : in;
+  const Argument& spectrum = ends_real ? in : out;
+  for (int dim = 0; dim < signal.view.rank; ++dim) {
+    const Index length = signal.view.shape[dim];
+    const Index wanted = is_real && dim == last && length > 0 ? length / 2 + 1 : length;
+    if (spectrum.view.shape[dim] != wanted)
+      throw UsageError(concat("weft: in ", operation, ", ", shape_of(spectrum),
+                              ", but it must have ", wanted, " along dimension ", dim, ", since ",
+                              shape_of(signal), "."));
+    if (dim >= first && dim <= last && length > longest)
+      throw UsageError(concat("weft: in ", operation, ", ", shape_of(signal),
+                              ", but the longest transform has ", longest, " elements."));
+  }
+}
+
 void refuse_no_indices(const char* operation) {
   throw UsageError(concat("weft: ", operation, " was given no indices, so it has no answer."));
 }

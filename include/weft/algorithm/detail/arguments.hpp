@@ -38,6 +38,10 @@ void check_apart(const char* operation, const Argument& output, const Argument& 
 void check_distinct(const char* operation, const Argument& output);
 
 void check_axis(const char* operation, int rank, Index axis);
+/// That one of them has the shape of the other's transform along the dimensions from `first` to
+/// `last`. The one with smaller elements is real, and the other is halved along `last`.
+void check_spectrum(const char* operation, const Argument& in, const Argument& out, Index first,
+                    Index last);
 void check_bins(Index bins, double low, double high);
 
 /// Whether algorithms should use group kernels, rather than give each thread a part.
