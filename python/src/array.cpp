@@ -1,6 +1,7 @@
 #include "array.hpp"
 
 #include "exports.hpp"
+#include "graphs.hpp"
 #include "submit.hpp"
 #include "support/concat.hpp"
 
@@ -72,7 +73,7 @@ void copy_to(const Array& from, const Array& to) {
     const Unlocked unlocked;
     copy(&stream, from.view.raw(), to.view.raw());
   }
-  if (from.sharing->is_seen_on_host() || to.sharing->is_seen_on_host()) synchronize(stream);
+  if (note_queued(from) || note_queued(to)) synchronize(stream);
 }
 
 } // namespace

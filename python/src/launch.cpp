@@ -1,5 +1,6 @@
 #include "launch.hpp"
 
+#include "graphs.hpp"
 #include "imports.hpp"
 #include "kernel.hpp"
 #include "streams.hpp"
@@ -172,8 +173,8 @@ private:
   /// Whether another library could touch an array next, without waiting for this stream.
   bool must_wait() const {
     return std::ranges::any_of(arguments_.leaves(), [&](const Leaf& leaf) {
-      return leaf.array != nullptr && (leaf.array->sharing->is_seen_on_host() ||
-                                       (leaf.foreign && !works_on(leaf.foreign, *stream_)));
+      return leaf.array != nullptr &&
+             (note_queued(*leaf.array) || (leaf.foreign && !works_on(leaf.foreign, *stream_)));
     });
   }
 

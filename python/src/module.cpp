@@ -1,5 +1,6 @@
 #include "bitcode_cache.hpp"
 #include "errors.hpp"
+#include "graphs.hpp"
 #include "imports.hpp"
 #include "kernel.hpp"
 #include "launch.hpp"
@@ -15,6 +16,7 @@ NB_MODULE(_core, module) {
   bind_errors(module);
   bind_devices(module);
   bind_streams(module);
+  bind_graphs(module);
   bind_array(module);
   bind_imports(module);
   bind_kernel(module);

@@ -5,6 +5,7 @@
 #include "dynamic/axes.hpp"
 #include "dynamic/elementwise/elementwise.hpp"
 #include "dynamic/grouped.hpp"
+#include "dynamic/random/draw.hpp"
 #include "submit.hpp"
 
 #include <weft/error.hpp>
@@ -26,6 +27,8 @@ template <class Enum> constexpr int count_of = 0;
 template <> constexpr int count_of<Unary> = dynamic::unary_count;
 template <> constexpr int count_of<Binary> = dynamic::binary_count;
 template <> constexpr int count_of<Reduction> = reductions.size();
+
+template <> constexpr int count_of<dynamic::Distribution> = dynamic::distribution_names.size();
 
 template <class Enum> Enum numbered(int number) {
   if (number < 0 || number >= count_of<Enum>) throw UsageError("weft: there is no such operation.");
@@ -193,6 +196,11 @@ void bind_algorithms(nb::module_& ops) {
   });
   ops.def("dot", on_arrays<dynamic::dot, Array, Array, Array>);
   ops.def("matmul", on_arrays<dynamic::matmul, Array, Array, Array>);
+  ops.def("scatter_add", on_arrays<dynamic::scatter_add, Array, Array, Array>);
+  ops.def("fft", [](const Array& x, int axis, const Array& out, bool is_inverse) {
+    submit({&x, &out},
+           [&](const Stream& stream) { fft(stream, x.view, axis, out.view, is_inverse); });
+  });
   ops.def("nonzero", making<dynamic::nonzero>);
   ops.def("histogram", making<dynamic::histogram, Index, double, double>);
   ops.def("search", [](bool right, const Array& sorted, const Array& needles, const Array& out) {
@@ -203,12 +211,29 @@ void bind_algorithms(nb::module_& ops) {
   });
 }
 
+void bind_random(nb::module_& ops) {
+  nb::list names;
+  for (const char* name : dynamic::distribution_names) names.append(name);
+  ops.attr("DISTRIBUTIONS") = names;
+  ops.def("draw", [](int number, std::uint64_t seed, std::uint64_t first,
+                     std::vector<const Array*> given, const Array& out) {
+    std::vector<dynamic::Array> parameters;
+    parameters.reserve(given.size());
+    for (const Array* each : given) parameters.push_back(each->view);
+    given.resize(2);
+    submit({&out, given[0], given[1]}, [&](const Stream& stream) {
+      draw(stream, numbered<dynamic::Distribution>(number), seed, first, parameters, out.view);
+    });
+  });
+}
+
 } // namespace
 
 void bind_operations(nb::module_& module) {
   nb::module_ ops = module.def_submodule("ops");
   bind_elementwise(ops);
   bind_algorithms(ops);
+  bind_random(ops);
   ops.def("reshaped_strides", [](const Array& x, const std::vector<Index>& shape) {
     const std::optional<dynamic::Array> view = reshaped(x.view, shape);
     return view ? nb::object(tuple_of(view->steps())) : nb::none();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "array.hpp"
+#include "graphs.hpp"
 #include "streams.hpp"
 #include "waiting.hpp"
 
@@ -16,9 +17,8 @@ template <class Work> void submit(std::initializer_list<const Array*> arrays, co
     const Unlocked unlocked;
     work(stream);
   }
-  if (std::ranges::any_of(arrays, [](const Array* array) {
-        return array != nullptr && array->sharing->is_seen_on_host();
-      }))
+  if (std::ranges::any_of(
+          arrays, [](const Array* array) { return array != nullptr && note_queued(*array); }))
     synchronize(stream);
 }
 

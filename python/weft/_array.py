@@ -12,15 +12,26 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from weft import _core, _elementwise, _printing, _products, _sorting, _statistics, _views
-from weft._arguments import Axes, DeviceLike, Operand
+from weft import (
+    _core,
+    _elementwise,
+    _manipulation,
+    _printing,
+    _products,
+    _sorting,
+    _statistics,
+    _views,
+)
+from weft._arguments import Axes, DeviceLike, Operand, Shape, checked_shape
 from weft._dtypes import KINDS, SIZES, DType, dtype_of, type_code
 from weft._indexing import assign, get_item, set_item
 from weft._info import API_VERSIONS
+from weft._numpy_protocols import run_function, run_ufunc
+from weft._operands import binary, unary
 from weft._operators import Operators
 from weft._scalars import as_scalar, like
 from weft._swaps import Swaps
-from weft._transfer import asarray, astype, copied, to_numpy
+from weft._transfer import allocate, asarray, astype, copied, to_numpy
 
 _swaps = Swaps()
 
@@ -29,8 +40,6 @@ def _method(function: Callable[..., Array]) -> Callable[..., Array]:
     """Makes a method that NumPy's function of the same name can call, as `np.sum(x)` does."""
 
     def method(self: Array, *arguments: Any, **options: Any) -> Array:
-        if "ddof" in options:
-            options["correction"] = options.pop("ddof")
         given = {key: value for key, value in options.items() if value is not None or key == "axis"}
         return function(self, *arguments, **given)
 
@@ -60,6 +69,13 @@ class Array(Operators):
     __array_priority__ = 100.0
     _is_scalar: ClassVar[bool] = False
     _scalar_class: ClassVar[type[Array]]
+
+    def __new__(cls, shape: Shape, dtype: DTypeLike = float) -> Any:
+        """As `empty`, for programs that call NumPy's `ndarray`."""
+        return allocate(checked_shape(shape), type_code(dtype), _core.device(None))
+
+    def __init__(self, shape: Shape, dtype: DTypeLike = float) -> None:
+        pass
 
     @property
     def dtype(self) -> DType:
@@ -125,6 +141,10 @@ class Array(Operators):
         """Waits, and returns the elements in nested lists."""
         return to_numpy(self).tolist()
 
+    def tobytes(self) -> bytes:
+        """Waits, and returns the elements' bytes in row-major order."""
+        return to_numpy(self).tobytes()
+
     def copy(self) -> Array:
         """Returns a row-major copy."""
         return copied(self)
@@ -173,9 +193,15 @@ class Array(Operators):
         """Sets every element."""
         assign(self, value, "value")
 
-    def sort(self, axis: int = -1) -> None:
+    def sort(self, axis: int = -1, kind: str | None = None) -> None:
         """Sorts in place along an axis."""
         self[...] = _sorting.sort(self, axis)
+
+    def conj(self, out: Array | None = None) -> Array:
+        """Returns the complex conjugate."""
+        return unary("conj", self, out)
+
+    conjugate = conj
 
     def nonzero(self) -> tuple[Array, ...]:
         """Returns, for each axis, the indices of the elements that are not zero."""
@@ -187,17 +213,22 @@ class Array(Operators):
     argmin = _method(_statistics.argmin)
     argsort = _method(_sorting.argsort)
     clip = _method(_elementwise.clip)
-    conj = _method(_elementwise.conj)
     cumprod = _method(_statistics.cumprod)
     cumsum = _method(_statistics.cumsum)
+    diagonal = _method(_views.diagonal)
     dot = _method(_products.dot)
     max = _method(_statistics.max)
     mean = _method(_statistics.mean)
     min = _method(_statistics.min)
     prod = _method(_statistics.prod)
+    repeat = _method(_manipulation.repeat)
     round = _method(_elementwise.round)
+    searchsorted = _method(_sorting.searchsorted)
     std = _method(_statistics.std)
     sum = _method(_statistics.sum)
+    swapaxes = _method(_views.swapaxes)
+    take = _method(_manipulation.take)
+    trace = _method(_products.trace)
     var = _method(_statistics.var)
 
     def __getitem__(self, key: object, /) -> Array:
@@ -220,7 +251,7 @@ class Array(Operators):
         return map(self.__getitem__, range(len(self)))
 
     def __contains__(self, value: Operand) -> bool:
-        return bool(_statistics.any(_elementwise.equal(self, value)))
+        return bool(_statistics.any(binary("equal", self, value)))
 
     def _scalar(self) -> Any:
         if self.ndim != 0:
@@ -260,6 +291,12 @@ class Array(Operators):
         if copy is False:
             raise ValueError(f"copy is False, but NumPy must copy this array from {self.device.id}")
         return np.asarray(to_numpy(self), dtype)
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        return run_ufunc(ufunc, method, inputs, options)
+
+    def __array_function__(self, function: Any, types: Any, arguments: Any, options: Any) -> Any:
+        return run_function(function, types, arguments, options)
 
     def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
         if api_version is not None and api_version not in API_VERSIONS:

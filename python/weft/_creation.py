@@ -27,8 +27,16 @@ from weft._dtypes import (
 )
 from weft._indexing import assign
 from weft._operands import binary, unary
-from weft._transfer import allocate, array_of, check_keeps_parts, converted, copied
-from weft._views import broadcast_arrays, reshape, section, view
+from weft._transfer import (
+    allocate,
+    array_of,
+    arrays_of,
+    astype,
+    check_keeps_parts,
+    converted,
+    copied,
+)
+from weft._views import broadcast_arrays, diagonal, reshape, section
 
 
 def empty(shape: Shape, dtype: DTypeLike | None = None, *, device: DeviceLike = None) -> Array:
@@ -63,29 +71,60 @@ def ones(shape: Shape, dtype: DTypeLike | None = None, *, device: DeviceLike = N
     return full(shape, 1.0, dtype, device=device)
 
 
-def empty_like(x: Array, /, dtype: DTypeLike | None = None, *, device: DeviceLike = None) -> Array:
-    """Returns an uninitialised array with the shape of `x`, and by default its dtype and device."""
+def empty_like(
+    x: Array,
+    /,
+    dtype: DTypeLike | None = None,
+    *,
+    shape: Shape | None = None,
+    device: DeviceLike = None,
+) -> Array:
+    """Returns an uninitialised array, by default with the shape, dtype and device of `x`."""
     x = array_of(x)
-    return empty(x.shape, x.dtype if dtype is None else dtype, device=device or x.device)
+    return empty(
+        x.shape if shape is None else shape,
+        x.dtype if dtype is None else dtype,
+        device=device or x.device,
+    )
 
 
 def full_like(
-    x: Array, /, fill_value: Operand, dtype: DTypeLike | None = None, *, device: DeviceLike = None
+    x: Array,
+    /,
+    fill_value: Operand,
+    dtype: DTypeLike | None = None,
+    *,
+    shape: Shape | None = None,
+    device: DeviceLike = None,
 ) -> Array:
     """As `empty_like`, filled with a value."""
-    result = empty_like(x, dtype, device=device)
+    result = empty_like(x, dtype, shape=shape, device=device)
     assign(result, fill_value, "fill_value")
     return result
 
 
-def zeros_like(x: Array, /, dtype: DTypeLike | None = None, *, device: DeviceLike = None) -> Array:
+def zeros_like(
+    x: Array,
+    /,
+    dtype: DTypeLike | None = None,
+    *,
+    shape: Shape | None = None,
+    device: DeviceLike = None,
+) -> Array:
     """As `empty_like`, filled with zeros."""
-    return full_like(x, 0, dtype, device=device)
+    return full_like(x, 0, dtype, shape=shape, device=device)
 
 
-def ones_like(x: Array, /, dtype: DTypeLike | None = None, *, device: DeviceLike = None) -> Array:
+def ones_like(
+    x: Array,
+    /,
+    dtype: DTypeLike | None = None,
+    *,
+    shape: Shape | None = None,
+    device: DeviceLike = None,
+) -> Array:
     """As `empty_like`, filled with ones."""
-    return full_like(x, 1, dtype, device=device)
+    return full_like(x, 1, dtype, shape=shape, device=device)
 
 
 def _number(value: Any, name: str) -> Any:
@@ -134,10 +173,10 @@ def linspace(
     stop: complex,
     /,
     num: int = 50,
+    endpoint: bool = True,
     *,
     dtype: DTypeLike | None = None,
     device: DeviceLike = None,
-    endpoint: bool = True,
 ) -> Array:
     """Returns `num` evenly spaced numbers. The last is `stop` if `endpoint` is true."""
     start, stop, num = (_number(start, "start"), _number(stop, "stop"), operator.index(num))
@@ -158,6 +197,22 @@ def linspace(
     return converted(unary("floor", result) if KINDS[code] in "iu" else result, code)
 
 
+def logspace(
+    start: float,
+    stop: float,
+    /,
+    num: int = 50,
+    endpoint: bool = True,
+    base: float = 10.0,
+    dtype: DTypeLike | None = None,
+    *,
+    device: DeviceLike = None,
+) -> Array:
+    """Returns `base` to the power of each number of `linspace`."""
+    powers = binary("pow", base, linspace(start, stop, num, endpoint, device=device))
+    return powers if dtype is None else astype(powers, dtype, copy=False)
+
+
 def eye(
     n_rows: int,
     n_cols: int | None = None,
@@ -169,14 +224,30 @@ def eye(
 ) -> Array:
     """Returns a matrix with ones on the `k`th diagonal above the main one, and zeros elsewhere."""
     result = zeros((n_rows, n_rows if n_cols is None else n_cols), dtype, device=device)
-    rows, columns = result.shape
-    row, column = max(-k, 0), max(k, 0)
-    length = max(min(rows - row, columns - column), 0)
-    assign(view(result, [length], [columns + 1], row * columns + column), 1, "value")
+    assign(diagonal(result, k), 1, "value")
     return result
 
 
-def meshgrid(*arrays: Array, indexing: Literal["xy", "ij"] = "xy") -> list[Array]:
+def identity(n: int, dtype: DTypeLike | None = None, *, device: DeviceLike = None) -> Array:
+    """Returns a square matrix with ones on its diagonal."""
+    return eye(n, dtype=dtype, device=device)
+
+
+def diag(x: Array, /, k: int = 0) -> Array:
+    """Returns a matrix's `k`th diagonal, or a matrix with a vector on that diagonal."""
+    x = array_of(x)
+    if x.ndim not in (1, 2):
+        raise ValueError(f"x has the shape {x.shape}, but must be a vector or a matrix")
+    if x.ndim == 2:
+        return diagonal(x, k)
+    result = zeros((x.size + abs(k),) * 2, x.dtype, device=x.device)
+    assign(diagonal(result, k), x, "x")
+    return result
+
+
+def meshgrid(
+    *arrays: Array, indexing: Literal["xy", "ij"] = "xy", sparse: bool = False
+) -> list[Array]:
     """Returns the coordinates of a grid's points. With "xy", the first two axes are swapped."""
     if indexing not in ("xy", "ij"):
         raise ValueError(f'indexing is {indexing!r}, but must be "xy" or "ij"')
@@ -184,10 +255,10 @@ def meshgrid(*arrays: Array, indexing: Literal["xy", "ij"] = "xy") -> list[Array
     if indexing == "xy":
         axes[:2] = axes[1::-1]
     lines = (
-        reshape(x, [-1] + [1] * (len(arrays) - 1 - axis))
-        for x, axis in zip(arrays, axes, strict=True)
+        reshape(x, [x.size if each == axis else 1 for each in range(len(arrays))])
+        for x, axis in zip(arrays_of(*arrays), axes, strict=True)
     )
-    return [copied(x) for x in broadcast_arrays(*lines)]
+    return [copied(x) for x in (lines if sparse else broadcast_arrays(*lines))]
 
 
 def _triangle(x: Array, k: int, comparison: str) -> Array:

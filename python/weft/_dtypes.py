@@ -160,12 +160,26 @@ def isdtype(dtype: DTypeLike, kind: object) -> bool:
     return KINDS[type_code(dtype)] in _KIND_LETTERS[kind]
 
 
-def finfo(type: object, /) -> np.finfo[Any]:
+class RealLimits:
+    """NumPy's `finfo`, but its reals are Python's, as the standard asks."""
+
+    def __init__(self, limits: Any) -> None:
+        self._limits = limits
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        value = getattr(self._limits, name)
+        return float(value) if isinstance(value, self._limits.dtype.type) else value
+
+    def __repr__(self) -> str:
+        return repr(self._limits)
+
+
+def finfo(type: object, /) -> RealLimits:
     """Returns the limits of a floating dtype, or of an array's."""
     code = _code_in(type, "type")
-    module = _import_ml_dtypes() if code == BFLOAT16 else np
-    limits: np.finfo[Any] = module.finfo(dtype_of(code))
-    return limits
+    return RealLimits((_import_ml_dtypes() if code == BFLOAT16 else np).finfo(dtype_of(code)))
 
 
 def iinfo(type: object, /) -> np.iinfo[Any]:

@@ -120,7 +120,7 @@ class _Walk:
                 raise _Unknown
             self.modules.append(value)
             return "module", value.__name__
-        if isinstance(value, _core.KernelBase):
+        if isinstance(value, _core.KernelBase) or kind.__module__ == "weft._vectorize":
             return "kernel", self.describe(vars(value)["py_func"])
         if (kind.__module__, kind.__name__) == ("numba.core.registry", "CPUDispatcher"):
             return self._jitted(value)

@@ -67,7 +67,7 @@ def bindings_of(kernel: FunctionType) -> list[Binding]:
         elif isinstance(value, ModuleType):
             if not _is_library(value.__name__) and value not in modules:
                 modules.append(value)
-        elif isinstance(callee := getattr(value, "py_func", value), FunctionType):
+        elif isinstance(callee := source_of(value), FunctionType):
             if callee in functions or (_is_library(callee.__module__) and callee is not kernel):
                 return
             functions.append(callee)
@@ -84,6 +84,23 @@ def bindings_of(kernel: FunctionType) -> list[Binding]:
             for name in sorted(attributes & variables.keys()):
                 bind((variables, name, variables[name]))
     return list(found.values())
+
+
+def still_hold(bindings: list[Binding]) -> bool:
+    """Whether each variable has the very value that it had."""
+
+    def value_in(holder: Any, name: str | None) -> object:
+        if isinstance(holder, dict):
+            return holder.get(name)
+        return holder.__code__ if isinstance(holder, FunctionType) else holder.cell_contents
+
+    return all(value_in(holder, name) is value for holder, name, value in bindings)
+
+
+def source_of(value: Any) -> Any:
+    """The function that Weft or Numba has wrapped in `value`, or else `value`."""
+    is_ufunc = type(value).__name__ == "DUFunc"
+    return getattr(value._dispatcher if is_ufunc else value, "py_func", value)
 
 
 def is_same(a: Any, b: Any) -> bool:

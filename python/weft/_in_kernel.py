@@ -74,6 +74,25 @@ def private_array(shape: _Index, dtype: Any) -> Any:
     _only_in_kernels("private_array")
 
 
+class Random:
+    """One of 2**64 independent sequences for a seed, as in C++. `dtype` is float64 by default."""
+
+    def __init__(self, seed: int, index: int) -> None:
+        _only_in_kernels("Random")
+
+    def bits(self) -> Any:
+        """The next 32 bits, as a `uint32`."""
+        _only_in_kernels("Random.bits")
+
+    def uniform(self, dtype: Any = None) -> Any:
+        """In [0, 1)."""
+        _only_in_kernels("Random.uniform")
+
+    def normal(self, dtype: Any = None) -> Any:
+        """With mean 0 and variance 1."""
+        _only_in_kernels("Random.normal")
+
+
 class Subgroup(Protocol):
     """Neighbouring items that exchange values directly. All must make the same calls."""
 

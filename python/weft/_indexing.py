@@ -125,7 +125,8 @@ def _select(x: Array, key: object) -> _Selection:
 
 
 def _check_mask(pick: _Pick, extents: tuple[int, ...]) -> None:
-    if (pick.index.shape or (1,)) != extents:
+    # A mask's extent of 0 goes with any, and selects nothing.
+    if any(n not in (0, m) for n, m in zip(pick.index.shape or (1,), extents, strict=True)):
         raise IndexError(
             f"the mask has the shape {pick.index.shape}, but the array has {extents} "
             f"from axis {pick.axis} on"
@@ -200,6 +201,27 @@ def get_item(x: Array, key: object) -> Array:
     return as_scalar(result if selection.picks else copied(result))
 
 
+def flat_positions(x: Array, key: object) -> Array:
+    """Returns where each element of `x[key]` is in the flattened array."""
+    positions = from_host(0, INT64, x.device, "the index")
+    for axis, extent in enumerate(x.shape):
+        line = allocate((extent,), INT64, x.device)
+        step = math.prod(x.shape[axis + 1 :])
+        _ops.ramp(element_bytes(0, INT64), element_bytes(step, INT64), line)
+        offsets = line._view(
+            0, INT64, x.shape, [int(each == axis) for each in range(x.ndim)], False
+        )
+        positions = positions + get_item(offsets, key)
+    return positions
+
+
+def taken(x: Array, indices: Array, axis: int = 0) -> Array:
+    """As `take`, for a vector of indices that need no check, and so no wait."""
+    result = allocate((*x.shape[:axis], indices.size, *x.shape[axis + 1 :]), x._type, x.device)
+    _ops.gather(x, axis, indices, result)
+    return result
+
+
 def _is_scalar(value: object) -> bool:
     return type(value) in WEAK or isinstance(value, np.integer | np.floating | np.bool)
 
@@ -240,6 +262,8 @@ def set_item(x: Array, key: object, value: Operand) -> None:
         # This needs no count of the true elements, and so no wait.
         index, _, axes = picks[0]
         _check_mask(picks[0], target.shape[axes.start : axes.stop])
+        if index.size == 0:
+            return None
         mask = array_of(index, "the index", x.device)
         mask = reshape(mask, mask.shape + (1,) * (target.ndim - axes.stop))
         _ops.where(mask, x._type, element_bytes(value, x._type), target, target)

@@ -150,6 +150,12 @@ class Kernel(_core.KernelBase):
             )
             return bitcode, names
 
+    def _result_type(self, operands: Sequence[tuple[bool, str]]) -> str:
+        """The dtype that it returns for numbers. Each is Python's or not, and has a dtype."""
+        with _compiling:
+            self._refresh()
+            return self._current_compiler().result_type(operands)
+
     def _current_compiler(self) -> "Compiler":
         """It keeps the helpers that it has compiled, and so serves only while they are the same."""
         from weft._fingerprint import fingerprint

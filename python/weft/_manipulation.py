@@ -6,18 +6,23 @@ import itertools
 import math
 import operator
 from collections.abc import Sequence
+from typing import Any, cast
+
+import numpy as np
 
 from weft import _ops
 from weft._arguments import Array, Axes, Operand, Shape, checked_axis, checked_shape, integers
 from weft._creation import arange
 from weft._dtypes import BOOL, INT64, KINDS, promote
-from weft._indexing import get_item
-from weft._operands import binary
+from weft._indexing import get_item, taken
+from weft._operands import binary, deliver, operand_of, promotable
 from weft._scalars import as_array
 from weft._sorting import searchsorted
 from weft._statistics import cumulative_sum
-from weft._transfer import allocate, array_of, converted, copied, first_device
+from weft._transfer import allocate, array_of, converted, copied, first_device, from_host
 from weft._views import broadcast, expand_dims, reshape, section
+
+_PADDINGS = ("constant", "edge", "reflect", "symmetric", "wrap")
 
 
 def _on_one_device(arrays: Sequence[Array]) -> list[Array]:
@@ -28,7 +33,7 @@ def _on_one_device(arrays: Sequence[Array]) -> list[Array]:
     return [as_array(array_of(x, f"arrays[{number}]", device)) for number, x in enumerate(given)]
 
 
-def concat(arrays: Sequence[Array], /, axis: int | None = 0) -> Array:
+def concat(arrays: Sequence[Array], /, axis: int | None = 0, out: Array | None = None) -> Array:
     """Joins arrays along an axis that they have. With `axis=None` they are flattened first."""
     parts = [reshape(x, -1) if axis is None else x for x in _on_one_device(arrays)]
     first = parts[0]
@@ -45,7 +50,7 @@ def concat(arrays: Sequence[Array], /, axis: int | None = 0) -> Array:
     result = allocate((*before, ends[-1], *after), code, first.device)
     for x, end in zip(parts, ends, strict=True):
         _ops.convert(x, section(result, axis, end - x.shape[axis], end))
-    return result
+    return deliver(result, out, "concat")
 
 
 def stack(arrays: Sequence[Array], /, axis: int = 0) -> Array:
@@ -171,3 +176,42 @@ def diff(
         name = "not_equal" if x._type == BOOL else "subtract"
         x = binary(name, section(x, axis, 1, extent), section(x, axis, 0, extent - 1))
     return x
+
+
+def copyto(dst: Array, src: Operand, *, where: Operand = True) -> None:
+    """Broadcasts `src` into `dst`, wherever the mask is true."""
+    if not isinstance(dst, Array):
+        raise TypeError(f"dst must be a weft.Array, but is a {type(dst).__name__}")
+    source = operand_of(src, "src", dst.device)
+    if not isinstance(source, Array):
+        code = promote(dst._type, promotable(source, "src"))
+        source = from_host(source, code, dst.device, "src")
+    deliver(source, dst, "copyto", where)
+
+
+def pad(
+    x: Array, /, pad_width: Operand, mode: str = "constant", *, constant_values: Operand = 0
+) -> Array:
+    """Returns `x` with more elements before and after each axis.
+
+    The mode is "constant", "edge", "reflect", "symmetric" or "wrap".
+    """
+    x = array_of(x)
+    if mode not in _PADDINGS:
+        raise ValueError(f"mode is {mode!r}, but must be one of {_PADDINGS}")
+    widths = np.broadcast_to(np.asarray(pad_width), (x.ndim, 2)).tolist()
+    widths = [checked_shape(pair, "pad_width") for pair in widths]
+    if mode != "constant":
+        result = x
+        for axis, pair in enumerate(widths):
+            places = np.pad(np.arange(x.shape[axis]), pair, cast(Any, mode))
+            result = taken(result, array_of(places, "pad_width", x.device), axis)
+        return copied(x) if result is x else result
+    shape = checked_shape([n + sum(pair) for n, pair in zip(x.shape, widths, strict=True)])
+    result = allocate(shape, x._type, x.device)
+    result[tuple(slice(pair[0], pair[0] + n) for n, pair in zip(x.shape, widths, strict=True))] = x
+    values = np.broadcast_to(np.asarray(constant_values), (x.ndim, 2))
+    for axis, (before, after) in enumerate(widths):
+        section(result, axis, 0, before).fill(values[axis, 0])
+        section(result, axis, shape[axis] - after, shape[axis]).fill(values[axis, 1])
+    return result

@@ -96,7 +96,7 @@ def _check_out(out: Array, result: int, name: str) -> None:
         raise TypeError(f"{name} gives {NAMES[result]}, but out is of {NAMES[out._type]}")
 
 
-def _deliver(name: str, code: int, out: Array, run: Callable[[Array], object]) -> Array:
+def _run_into(name: str, code: int, out: Array, run: Callable[[Array], object]) -> Array:
     """Has `run` write a result of that type, and sees that it gets to `out`."""
     _check_out(out, code, name)
     result = out if out._type == code else allocate(out.shape, code, out.device)
@@ -104,6 +104,28 @@ def _deliver(name: str, code: int, out: Array, run: Callable[[Array], object]) -
     if result is not out:
         _ops.convert(result, out)
     return out
+
+
+def deliver(result: Array, out: Array | None, name: str, where: Operand = True) -> Array:
+    """Returns `result`, or else `out` once that holds it wherever the mask is true."""
+    if out is None:
+        return result
+    _check_out(out, result._type, name)
+    if np.broadcast_shapes(result.shape, out.shape) != out.shape:
+        raise ValueError(f"{name} gives the shape {result.shape}, but out has {out.shape}")
+    if where is True:
+        _ops.convert(result, out)
+    else:
+        _ops.where(mask_of(where, out.device), out._type, converted(result, out._type), out, out)
+    return out
+
+
+def mask_of(where: Operand, device: _core.Device) -> Array:
+    """Returns the argument `where` as an array."""
+    mask = array_of(where, "where", device)
+    if mask._type != BOOL:
+        raise TypeError(f"where must be of bool, but is of {mask.dtype}")
+    return mask
 
 
 def unary(name: str, x: Operand, out: Array | None = None) -> Array:
@@ -115,7 +137,7 @@ def unary(name: str, x: Operand, out: Array | None = None) -> Array:
     source = x if code == given else converted(x, code)
     if out is None:
         return as_scalar(_ops.unary(_UNARY[name], source, None))
-    return _deliver(name, result, out, lambda to: _ops.unary(_UNARY[name], source, to))
+    return _run_into(name, result, out, lambda to: _ops.unary(_UNARY[name], source, to))
 
 
 def binary(name: str, x1: Operand, x2: Operand, out: Array | None = None) -> Array:
@@ -136,7 +158,7 @@ def binary(name: str, x1: Operand, x2: Operand, out: Array | None = None) -> Arr
     arguments = (_BINARY[name], code, in_type(a, code), in_type(b, code))
     if out is None:
         return as_scalar(_ops.binary(*arguments, None))
-    return _deliver(name, result, out, lambda to: _ops.binary(*arguments, to))
+    return _run_into(name, result, out, lambda to: _ops.binary(*arguments, to))
 
 
 def _compare_integers(name: str, a: Any, b: Any, code: int) -> Array | None:

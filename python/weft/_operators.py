@@ -1,4 +1,4 @@
-"""An array's operators, and its answer to NumPy's universal functions."""
+"""An array's operators."""
 
 from __future__ import annotations
 
@@ -7,24 +7,15 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
-from weft import _core, _ops
+from weft import _core
 from weft._arguments import Array
 from weft._operands import binary, unary
 from weft._products import matmul
-from weft._transfer import is_foreign, to_numpy
+from weft._transfer import is_foreign
 
 _Result = TypeVar("_Result")
 _Operator: TypeAlias = "Callable[[Any, Any], Array]"
 _OPERANDS = (Array, float, int, complex, np.generic, np.ndarray, list, tuple, range)
-#: NumPy's names, where the standard has others.
-_STANDARD_NAMES = {
-    "absolute": "abs",
-    "conjugate": "conj",
-    "invert": "bitwise_invert",
-    "left_shift": "bitwise_left_shift",
-    "right_shift": "bitwise_right_shift",
-    "power": "pow",
-}
 
 
 def _operator(run: Callable[[Any, Any], _Result]) -> Callable[[Any, Any], _Result]:
@@ -97,25 +88,3 @@ class Operators(_core.ArrayBase):
     __pos__ = _prefix("positive")
     __abs__ = _prefix("abs")
     __invert__ = _prefix("bitwise_invert")
-
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-        """Runs a plain call on the device if Weft has the function, and the rest on host copies."""
-        name = _STANDARD_NAMES.get(ufunc.__name__, ufunc.__name__).replace("arc", "a")
-        outputs = options.get("out", ())
-        is_plain = method == "__call__" and getattr(np, ufunc.__name__, None) is ufunc
-        if is_plain and options.keys() <= {"out"} and all(isinstance(x, Array) for x in outputs):
-            if name in _ops.UNARY:
-                return unary(name, *inputs, *outputs)
-            if name in _ops.BINARY:
-                return binary(name, *inputs, *outputs)
-            if name == "matmul" and not outputs:
-                return matmul(*inputs)
-        if any(isinstance(x, Array) for x in (inputs[:1] if method == "at" else outputs)):
-            return NotImplemented  # NumPy would write to a copy.
-        return getattr(ufunc, method)(
-            *map(_on_host, inputs), **{key: _on_host(value) for key, value in options.items()}
-        )
-
-
-def _on_host(value: Any) -> Any:
-    return to_numpy(value) if isinstance(value, Array) else value

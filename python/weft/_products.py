@@ -7,18 +7,20 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from weft import _ops
 from weft._arguments import Array, Operand, checked_axes, checked_axis, checked_shape
 from weft._dtypes import BOOL, FLOAT32, KINDS, is_half, promote
-from weft._operands import binary, unary
+from weft._operands import binary, deliver, unary
 from weft._scalars import as_scalar
 from weft._statistics import any as any_along
 from weft._statistics import sum as sum_along
 from weft._transfer import allocate, array_of, converted, first_device
-from weft._views import broadcast, expand_dims, moveaxis, permute_dims, reshape
+from weft._views import broadcast, diagonal, expand_dims, moveaxis, permute_dims, reshape
 
-#: Up to this many products in each of a stack of matrices, one launch for each costs more.
+#: Up to this many products in each of a stack of matrices, a launch for each stack costs more than
+#: copying them into one.
 _SMALL = 512
 
 
@@ -46,22 +48,25 @@ def _sum_of_products(a: Array, b: Array, axis: int) -> Array:
 
 
 def _stacked_product(a: Array, b: Array, batch: tuple[int, ...]) -> Array:
-    (rows, inner), columns = a.shape[-2:], b.shape[-1]
+    (rows, depth), columns = a.shape[-2:], b.shape[-1]
     shape = checked_shape((*batch, rows, columns), "the result")
     if math.prod(b.shape[:-2]) == 1:
         count = math.prod(batch)
-        a, b, batch = (reshape(a, (count * rows, inner)), reshape(b, (inner, columns)), ())
-    elif rows * inner * columns <= _SMALL and len(batch) <= 5:
-        return _sum_of_products(expand_dims(a, -1), expand_dims(b, -3), -2)
+        a, b, batch = (reshape(a, (count * rows, depth)), reshape(b, (depth, columns)), ())
     a, b = (broadcast(a, batch + a.shape[-2:], "x1"), broadcast(b, batch + b.shape[-2:], "x2"))
+    if len(batch) > 1 and rows * depth * columns <= _SMALL:
+        batch = (math.prod(batch),)
+        a, b = (reshape(x, batch + x.shape[-2:]) for x in (a, b))
     result = allocate((*a.shape[:-1], columns), a._type, a.device)
     for place in itertools.product(*map(range, batch[:-1])):
         _ops.matmul(a[place], b[place], result[place])
     return reshape(result, shape)
 
 
-def matmul(x1: Operand, x2: Operand, /) -> Array:
+def matmul(x1: Operand, x2: Operand, /, out: Array | None = None) -> Array:
     """Returns `x1 @ x2`. A vector is a row on the left, and a column on the right."""
+    if out is not None:
+        return deliver(matmul(x1, x2), out, "matmul")
     a, b = _promoted(x1, x2)
     if a.ndim == 0 or b.ndim == 0 or a.shape[-1] != b.shape[max(b.ndim - 2, 0)]:
         raise _mismatch("matmul", a, b)
@@ -100,21 +105,69 @@ def tensordot(
         checked_axes(axes[0], a.ndim, "axes"),
         checked_axes(axes[1], b.ndim, "axes"),
     )
-    inner = [a.shape[axis] for axis in inner_a]
-    if inner != [b.shape[axis] for axis in inner_b]:
+    extents = [a.shape[axis] for axis in inner_a]
+    if extents != [b.shape[axis] for axis in inner_b]:
         raise _mismatch("tensordot", a, b)
     outer_a = [axis for axis in range(a.ndim) if axis not in inner_a]
     outer_b = [axis for axis in range(b.ndim) if axis not in inner_b]
     rows, columns = ([a.shape[axis] for axis in outer_a], [b.shape[axis] for axis in outer_b])
-    count = math.prod(inner)
+    count = math.prod(extents)
     left = reshape(permute_dims(a, [*outer_a, *inner_a]), (math.prod(rows), count))
     right = reshape(permute_dims(b, [*inner_b, *outer_b]), (count, math.prod(columns)))
     return reshape(matmul(left, right), rows + columns)
 
 
-def dot(x1: Operand, x2: Operand, /) -> Array:
+def dot(x1: Operand, x2: Operand, /, out: Array | None = None) -> Array:
     """As NumPy's: sums products over the last axis of `x1` and the last but one of `x2`."""
     a, b = _promoted(x1, x2)
     if a.ndim == 0 or b.ndim == 0:
-        return binary("multiply", a, b)
-    return matmul(a, b) if b.ndim <= 2 else tensordot(a, b, ([-1], [-2]))
+        return binary("multiply", a, b, out)
+    return deliver(matmul(a, b) if b.ndim <= 2 else tensordot(a, b, ([-1], [-2])), out, "dot")
+
+
+def vdot(x1: Operand, x2: Operand, /) -> Array:
+    """Returns the sum of `conj(x1) * x2`, with both flattened."""
+    return vecdot(*(reshape(x, -1) for x in _promoted(x1, x2)))
+
+
+def inner(x1: Operand, x2: Operand, /) -> Array:
+    """Sums products over the last axis of each."""
+    a, b = _promoted(x1, x2)
+    return tensordot(a, b, ([-1], [-1])) if a.ndim and b.ndim else binary("multiply", a, b)
+
+
+def outer(x1: Operand, x2: Operand, /, out: Array | None = None) -> Array:
+    """Returns the matrix of each element of `x1` times each of `x2`."""
+    a, b = _promoted(x1, x2)
+    return binary("multiply", reshape(a, (a.size, 1)), reshape(b, -1), out)
+
+
+def kron(x1: Operand, x2: Operand, /) -> Array:
+    """Returns the Kronecker product: a block `x2` times each element of `x1`."""
+    a, b = _promoted(x1, x2)
+    rank = max(a.ndim, b.ndim)
+    left, right = ((1,) * (rank - x.ndim) + x.shape for x in (a, b))
+    blocks = binary(
+        "multiply",
+        reshape(a, [each for n in left for each in (n, 1)]),
+        reshape(b, [each for n in right for each in (1, n)]),
+    )
+    return reshape(blocks, [n * m for n, m in zip(left, right, strict=True)])
+
+
+def cross(x1: Operand, x2: Operand, /, *, axis: int = -1) -> Array:
+    """Returns the cross products of the vectors of three elements along an axis."""
+    a, b = (moveaxis(x, axis, -1) for x in _promoted(x1, x2))
+    if a.shape[-1] != 3 or b.shape[-1] != 3:
+        raise ValueError(f"cross needs vectors of 3 elements, not {a.shape[-1]} and {b.shape[-1]}")
+    result = allocate(np.broadcast_shapes(a.shape, b.shape), a._type, a.device)
+    for i, j, k in ((0, 1, 2), (1, 2, 0), (2, 0, 1)):
+        binary("subtract", a[..., j] * b[..., k], a[..., k] * b[..., j], result[..., i])
+    return moveaxis(result, -1, axis)
+
+
+def trace(
+    x: Array, /, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: DTypeLike | None = None
+) -> Array:
+    """Returns the sum of `diagonal`."""
+    return sum_along(diagonal(x, offset, axis1, axis2), -1, dtype)

@@ -1,16 +1,14 @@
-"""Sorting, searching and counting. A function whose result's size depends on the data waits."""
+"""Sorting and searching. A function whose result's size depends on the data waits."""
 
 from __future__ import annotations
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from weft import _ops
 from weft._arguments import Array, Operand, check_ordered, checked_axis
-from weft._creation import full, ones
 from weft._dtypes import BOOL, INT64, promote
 from weft._operands import binary
 from weft._scalars import as_scalar
-from weft._statistics import cumulative_sum
 from weft._transfer import allocate, array_of, contiguous, converted, copied
 from weft._views import flip, moveaxis, reshape
 
@@ -25,7 +23,13 @@ def _lines(x: Array, axis: int | None, descending: bool) -> tuple[Array, int]:
 
 
 def sort(
-    x: Array, /, axis: int | None = -1, *, descending: bool = False, stable: bool = True
+    x: Array,
+    /,
+    axis: int | None = -1,
+    kind: str | None = None,
+    *,
+    descending: bool = False,
+    stable: bool = True,
 ) -> Array:
     """Returns a copy that is sorted along an axis. NaN is greatest, and it is always stable."""
     lines, axis = _lines(x, axis, descending)
@@ -35,7 +39,13 @@ def sort(
 
 
 def argsort(
-    x: Array, /, axis: int | None = -1, *, descending: bool = False, stable: bool = True
+    x: Array,
+    /,
+    axis: int | None = -1,
+    kind: str | None = None,
+    *,
+    descending: bool = False,
+    stable: bool = True,
 ) -> Array:
     """Returns the indices along an axis that `sort` would take the elements from."""
     lines, axis = _lines(x, axis, descending)
@@ -78,80 +88,6 @@ def nonzero(x: Array, /) -> tuple[Array, ...]:
     return (rest, *reversed(indices))
 
 
-class UniqueAllResult(NamedTuple):
-    """What `unique_all` returns."""
-
-    values: Array
-    indices: Array
-    inverse_indices: Array
-    counts: Array
-
-
-class UniqueCountsResult(NamedTuple):
-    """What `unique_counts` returns."""
-
-    values: Array
-    counts: Array
-
-
-class UniqueInverseResult(NamedTuple):
-    """What `unique_inverse` returns."""
-
-    values: Array
-    inverse_indices: Array
-
-
-def _starts_run(rising: Array) -> Array:
-    starts = ones(rising.shape, bool, device=rising.device)
-    binary("not_equal", rising[1:], rising[:-1], starts[1:])
-    return starts
-
-
-def _run_lengths(starts: Array, size: int) -> Array:
-    ends = full(starts.shape, size, device=starts.device)
-    ends[:-1] = starts[1:]
-    return binary("subtract", ends, starts, ends)
-
-
-def _taken(x: Array, indices: Array) -> Array:
-    """As `x[indices]`, without the wait for a check."""
-    result = allocate(indices.shape, x._type, x.device)
-    _ops.gather(x, 0, indices, result)
-    return result
-
-
-def unique_values(x: Array, /) -> Array:
-    """Returns the distinct elements in rising order. Each NaN is distinct."""
-    rising = sort(x, None)
-    return rising[_starts_run(rising)]
-
-
-def unique_counts(x: Array, /) -> UniqueCountsResult:
-    """Returns `unique_values`, and how often each occurs."""
-    rising = sort(x, None)
-    starts = _ops.nonzero(_starts_run(rising))
-    return UniqueCountsResult(_taken(rising, starts), _run_lengths(starts, rising.size))
-
-
-def unique_all(x: Array, /) -> UniqueAllResult:
-    """Returns `unique_values`, where each first occurs, which each element is, and the counts."""
-    x = array_of(x)
-    flat = reshape(x, -1)
-    order = argsort(flat)
-    rising = _taken(flat, order)
-    is_start = _starts_run(rising)
-    starts = _ops.nonzero(is_start)
-    inverse = allocate(flat.shape, INT64, x.device)
-    _ops.scatter(cumulative_sum(is_start) - 1, 0, order, inverse, False)
-    return UniqueAllResult(
-        _taken(rising, starts),
-        _taken(order, starts),
-        reshape(inverse, x.shape),
-        _run_lengths(starts, x.size),
-    )
-
-
-def unique_inverse(x: Array, /) -> UniqueInverseResult:
-    """Returns `unique_values`, and the indices into those that make `x` again."""
-    found = unique_all(x)
-    return UniqueInverseResult(found.values, found.inverse_indices)
+def flatnonzero(x: Array, /) -> Array:
+    """Returns the indices of the elements that are not zero, in the flattened array."""
+    return nonzero(reshape(x, -1))[0]

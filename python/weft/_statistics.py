@@ -8,12 +8,12 @@ import math
 from numpy.typing import DTypeLike
 
 from weft import _core, _ops
-from weft._arguments import Array, Axes, check_ordered, checked_axes, checked_axis
+from weft._arguments import Array, Axes, Operand, check_ordered, checked_axes, checked_axis
 from weft._dtypes import BOOL, FLOAT32, FLOAT64, KINDS, element_bytes, is_half, real_code, type_code
-from weft._operands import binary, unary
+from weft._operands import binary, deliver, mask_of, unary
 from weft._scalars import as_scalar
-from weft._transfer import allocate, array_of, check_keeps_parts, converted
-from weft._views import part, permute_dims, reshape, reshaped_view, section
+from weft._transfer import allocate, array_of, asarray, check_keeps_parts, converted, copied
+from weft._views import broadcast, part, permute_dims, reshape, reshaped_view, section
 
 _REDUCTIONS = {name: number for number, name in enumerate(_ops.REDUCTIONS)}
 
@@ -59,56 +59,141 @@ def _in_dtype(x: Array, dtype: DTypeLike) -> Array:
     return converted(x, type_code(dtype))
 
 
+def _masked(x: Array, where: Operand, neutral: object) -> Array:
+    """Returns `x` with `neutral` in place of what the mask leaves out."""
+    x = array_of(x)
+    if where is True:
+        return x
+    mask = broadcast(mask_of(where, x.device), x.shape, "where")
+    return _ops.where(mask, x._type, x, element_bytes(neutral, x._type), None)
+
+
 def _accumulate(
-    name: str, x: Array, axis: Axes | None, dtype: DTypeLike | None, keepdims: bool
+    name: str,
+    x: Array,
+    axis: Axes | None,
+    dtype: DTypeLike | None,
+    keepdims: bool,
+    initial: Operand | None,
 ) -> Array:
     if dtype is None:
+        total = _reduce(name, x, axis, keepdims)
+    else:
+        total = converted(_reduce(name, _in_dtype(x, dtype), axis, keepdims), type_code(dtype))
+    if initial is None:
+        return total
+    start = asarray(initial, total.dtype, device=total.device)
+    return binary("add" if name == "sum" else "multiply", start, total, total)
+
+
+def _extreme(
+    name: str, x: Array, axis: Axes | None, keepdims: bool, initial: Operand | None, where: Operand
+) -> Array:
+    if initial is None:
+        if where is not True:
+            raise ValueError(f"{name} needs initial, since where may leave out every element")
         return _reduce(name, x, axis, keepdims)
-    return converted(_reduce(name, _in_dtype(x, dtype), axis, keepdims), type_code(dtype))
+    x = _masked(x, where, initial)
+    start = asarray(initial, x.dtype, device=x.device)
+    if _count(x, axis) > 0:
+        return binary(f"{name}imum", _reduce(name, x, axis, keepdims), start)
+    return as_scalar(copied(broadcast(start, _reduce("any", x, axis, keepdims).shape, "initial")))
 
 
 def sum(
-    x: Array, /, axis: Axes | None = None, dtype: DTypeLike | None = None, *, keepdims: bool = False
+    x: Array,
+    /,
+    axis: Axes | None = None,
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+    initial: Operand | None = None,
+    where: Operand = True,
 ) -> Array:
     """Returns the sum along the given axes, or all. Integers have 64 bits by default."""
-    return _accumulate("sum", x, axis, dtype, keepdims)
+    total = _accumulate("sum", _masked(x, where, 0), axis, dtype, keepdims, initial)
+    return deliver(total, out, "sum")
 
 
 def prod(
-    x: Array, /, axis: Axes | None = None, dtype: DTypeLike | None = None, *, keepdims: bool = False
+    x: Array,
+    /,
+    axis: Axes | None = None,
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+    initial: Operand | None = None,
+    where: Operand = True,
 ) -> Array:
     """Returns the product along the given axes, or all. Integers have 64 bits by default."""
-    return _accumulate("prod", x, axis, dtype, keepdims)
+    total = _accumulate("prod", _masked(x, where, 1), axis, dtype, keepdims, initial)
+    return deliver(total, out, "prod")
 
 
-def min(x: Array, /, axis: Axes | None = None, *, keepdims: bool = False) -> Array:
+def min(
+    x: Array,
+    /,
+    axis: Axes | None = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+    initial: Operand | None = None,
+    where: Operand = True,
+) -> Array:
     """Returns the least element along the given axes, or all. NaN wins."""
-    return _reduce("min", x, axis, keepdims)
+    return deliver(_extreme("min", x, axis, keepdims, initial, where), out, "min")
 
 
-def max(x: Array, /, axis: Axes | None = None, *, keepdims: bool = False) -> Array:
+def max(
+    x: Array,
+    /,
+    axis: Axes | None = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+    initial: Operand | None = None,
+    where: Operand = True,
+) -> Array:
     """Returns the greatest element along the given axes, or all. NaN wins."""
-    return _reduce("max", x, axis, keepdims)
+    return deliver(_extreme("max", x, axis, keepdims, initial, where), out, "max")
 
 
-def argmin(x: Array, /, axis: Axes | None = None, *, keepdims: bool = False) -> Array:
+def argmin(
+    x: Array, /, axis: Axes | None = None, out: Array | None = None, *, keepdims: bool = False
+) -> Array:
     """Returns the index of the first least element. Several axes count as one, flattened."""
-    return _reduce("argmin", x, axis, keepdims)
+    return deliver(_reduce("argmin", x, axis, keepdims), out, "argmin")
 
 
-def argmax(x: Array, /, axis: Axes | None = None, *, keepdims: bool = False) -> Array:
+def argmax(
+    x: Array, /, axis: Axes | None = None, out: Array | None = None, *, keepdims: bool = False
+) -> Array:
     """Returns the index of the first greatest element. Several axes count as one, flattened."""
-    return _reduce("argmax", x, axis, keepdims)
+    return deliver(_reduce("argmax", x, axis, keepdims), out, "argmax")
 
 
-def any(x: Array, /, axis: Axes | None = None, *, keepdims: bool = False) -> Array:
+def any(
+    x: Array,
+    /,
+    axis: Axes | None = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+    *,
+    where: Operand = True,
+) -> Array:
     """Returns whether some element along the given axes, or all, is not zero."""
-    return _reduce("any", x, axis, keepdims)
+    return deliver(_reduce("any", _masked(x, where, 0), axis, keepdims), out, "any")
 
 
-def all(x: Array, /, axis: Axes | None = None, *, keepdims: bool = False) -> Array:
+def all(
+    x: Array,
+    /,
+    axis: Axes | None = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+    *,
+    where: Operand = True,
+) -> Array:
     """Returns whether no element along the given axes, or all, is zero."""
-    return _reduce("all", x, axis, keepdims)
+    return deliver(_reduce("all", _masked(x, where, 1), axis, keepdims), out, "all")
 
 
 def count_nonzero(x: Array, /, axis: Axes | None = None, *, keepdims: bool = False) -> Array:
@@ -130,39 +215,82 @@ def _count(x: Array, axis: Axes | None) -> int:
     return math.prod(x.shape[each] for each in checked_axes(axis, x.ndim))
 
 
+def _terms(x: Array, axis: Axes | None, keepdims: bool, where: Operand) -> Array | int:
+    """Returns how many elements the mask keeps, in the type of their parts."""
+    if where is True:
+        return _count(x, axis)
+    mask = broadcast(mask_of(where, x.device), x.shape, "where")
+    return converted(_reduce("sum", mask, axis, keepdims), real_code(x._type))
+
+
 def mean(
-    x: Array, /, axis: Axes | None = None, dtype: DTypeLike | None = None, *, keepdims: bool = False
+    x: Array,
+    /,
+    axis: Axes | None = None,
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+    *,
+    where: Operand = True,
 ) -> Array:
     """Returns the mean along the given axes, or all. That of integers is a float64."""
     x, code = _for_averages(x, dtype)
-    total = _reduce("sum", x, axis, keepdims)
-    return converted(binary("divide", total, _count(x, axis), total), code)
+    total = _reduce("sum", _masked(x, where, 0), axis, keepdims)
+    binary("divide", total, _terms(x, axis, keepdims, where), total)
+    return deliver(converted(total, code), out, "mean")
 
 
-def _variance(x: Array, axis: Axes | None, correction: float, keepdims: bool) -> Array:
-    squares = binary("subtract", x, mean(x, axis, keepdims=True))
+def _variance(
+    x: Array, axis: Axes | None, corrections: tuple[float, float], keepdims: bool, where: Operand
+) -> Array:
+    if builtins.all(corrections):
+        raise ValueError("ddof and correction are one thing, so give only one of them")
+    squares = binary("subtract", x, mean(x, axis, keepdims=True, where=where))
     if KINDS[x._type] == "c":
         squares = binary("add", *(unary("square", part(squares, each)) for each in (0, 1)))
     else:
         unary("square", squares, squares)
-    total = _reduce("sum", squares, axis, keepdims)
-    return binary("divide", total, builtins.max(_count(x, axis) - float(correction), 0.0), total)
+    total = _reduce("sum", _masked(squares, where, 0), axis, keepdims)
+    terms = _terms(x, axis, keepdims, where) - float(builtins.sum(corrections))
+    if isinstance(terms, Array):
+        return binary("divide", total, binary("maximum", terms, 0), total)
+    return binary("divide", total, builtins.max(terms, 0.0), total)
 
 
 def var(
-    x: Array, /, axis: Axes | None = None, *, correction: float = 0, keepdims: bool = False
+    x: Array,
+    /,
+    axis: Axes | None = None,
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    where: Operand = True,
+    correction: float = 0,
 ) -> Array:
-    """Returns the variance along the given axes, or all, over the count less `correction`."""
-    x, code = _for_averages(x, None)
-    return converted(_variance(x, axis, correction, keepdims), real_code(code))
+    """Returns the variance along the given axes, or all, over the count less `ddof`."""
+    x, code = _for_averages(x, dtype)
+    variance = _variance(x, axis, (ddof, correction), keepdims, where)
+    return deliver(converted(variance, real_code(code)), out, "var")
 
 
 def std(
-    x: Array, /, axis: Axes | None = None, *, correction: float = 0, keepdims: bool = False
+    x: Array,
+    /,
+    axis: Axes | None = None,
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    where: Operand = True,
+    correction: float = 0,
 ) -> Array:
     """Returns the square root of `var`."""
-    x, code = _for_averages(x, None)
-    return converted(unary("sqrt", _variance(x, axis, correction, keepdims)), real_code(code))
+    x, code = _for_averages(x, dtype)
+    deviation = unary("sqrt", _variance(x, axis, (ddof, correction), keepdims, where))
+    return deliver(converted(deviation, real_code(code)), out, "std")
 
 
 def _scan(
@@ -212,11 +340,17 @@ def cumulative_prod(
     return _scan("prod", x, axis, dtype, include_initial)
 
 
-def cumsum(x: Array, /, axis: int | None = None, dtype: DTypeLike | None = None) -> Array:
+def cumsum(
+    x: Array, /, axis: int | None = None, dtype: DTypeLike | None = None, out: Array | None = None
+) -> Array:
     """Returns the running sums along an axis, or of the flattened array."""
-    return _scan("sum", reshape(x, -1) if axis is None else x, axis, dtype, False)
+    totals = _scan("sum", reshape(x, -1) if axis is None else x, axis, dtype, False)
+    return deliver(totals, out, "cumsum")
 
 
-def cumprod(x: Array, /, axis: int | None = None, dtype: DTypeLike | None = None) -> Array:
+def cumprod(
+    x: Array, /, axis: int | None = None, dtype: DTypeLike | None = None, out: Array | None = None
+) -> Array:
     """Returns the running products along an axis, or of the flattened array."""
-    return _scan("prod", reshape(x, -1) if axis is None else x, axis, dtype, False)
+    totals = _scan("prod", reshape(x, -1) if axis is None else x, axis, dtype, False)
+    return deliver(totals, out, "cumprod")

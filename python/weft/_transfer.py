@@ -18,8 +18,8 @@ _DLPACK_CPU = 1
 
 def allocate(shape: Sequence[int], code: int, device: _core.Device) -> Array:
     """Returns an uninitialised row-major array."""
-    array: Array = _core.empty(shape, code, device)
-    return array
+    new: Array = _core.empty(shape, code, device)
+    return new
 
 
 def to_numpy(x: Array) -> NDArray[Any]:
@@ -37,10 +37,10 @@ def from_host(data: Any, code: int | None, device: _core.Device, name: str) -> A
     code = type_code(host.dtype, name)
     if host.ndim > MAX_RANK:
         raise ValueError(f"{name} has {host.ndim} dimensions, but the most is {MAX_RANK}")
-    array = allocate(host.shape, code, device)
+    new = allocate(host.shape, code, device)
     dense = np.ascontiguousarray(host, dtype_of(code))
-    _core.upload(dense.reshape(-1).view(np.uint8), array)
-    return array
+    _core.upload(dense.reshape(-1).view(np.uint8), new)
+    return new
 
 
 def check_keeps_parts(source: int, target: int, name: str) -> None:
@@ -96,6 +96,12 @@ def first_device(*operands: object) -> _core.Device | None:
     return next((each.device for each in operands if isinstance(each, Array)), None)
 
 
+def arrays_of(*operands: Operand) -> list[Array]:
+    """Returns the arguments as arrays on one device."""
+    device = first_device(*operands)
+    return [array_of(each, f"argument {n}", device) for n, each in enumerate(operands, 1)]
+
+
 def asarray(
     obj: object,
     /,
@@ -139,6 +145,29 @@ def asarray(
     moved = allocate(x.shape, code, target)
     _core.copy(converted(x, code), moved)
     return moved
+
+
+def array(
+    object: object,
+    dtype: DTypeLike | None = None,
+    *,
+    copy: bool | None = True,
+    ndmin: int = 0,
+    device: DeviceLike = None,
+) -> Array:
+    """As `asarray`, but it copies by default. It puts new axes first until there are `ndmin`."""
+    x = asarray(object, dtype, device=device, copy=copy)
+    return x.reshape((1,) * (ndmin - x.ndim) + x.shape) if ndmin > x.ndim else x
+
+
+def copy(x: Operand, /) -> Array:
+    """Returns a row-major copy."""
+    return copied(array_of(x))
+
+
+def ascontiguousarray(x: Operand, /, dtype: DTypeLike | None = None) -> Array:
+    """Returns a row-major array of one dimension or more, which is `x` if that is one."""
+    return contiguous(array(x, dtype, copy=None, ndmin=1))
 
 
 def astype(x: Array, dtype: DTypeLike, /, *, copy: bool = True, device: DeviceLike = None) -> Array:

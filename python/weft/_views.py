@@ -101,6 +101,33 @@ def moveaxis(x: Array, source: Axes, destination: Axes, /) -> Array:
     return permute_dims(x, order)
 
 
+def swapaxes(x: Array, axis1: int, axis2: int) -> Array:
+    """Returns a view with two axes swapped."""
+    x = array_of(x)
+    order = list(range(x.ndim))
+    first, second = checked_axis(axis1, x.ndim, "axis1"), checked_axis(axis2, x.ndim, "axis2")
+    order[first], order[second] = second, first
+    return permute_dims(x, order)
+
+
+def ravel(x: Array, /) -> Array:
+    """Returns the elements as a vector, which is a view if possible."""
+    return reshape(x, -1)
+
+
+def diagonal(x: Array, /, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
+    """Returns a view of the diagonal `offset` above the main one, as the last axis."""
+    x = array_of(x)
+    if x.ndim < 2:
+        raise ValueError(f"x has the shape {x.shape}, but needs two dimensions or more")
+    x = moveaxis(x, (axis1, axis2), (-2, -1))
+    *others, rows, columns = x.shape
+    *steps, down, across = x._strides
+    row, column = max(-offset, 0), max(offset, 0)
+    length = max(min(rows - row, columns - column), 0)
+    return view(x, [*others, length], [*steps, down + across], row * down + column * across)
+
+
 def expand_dims(x: Array, /, axis: Axes = 0) -> Array:
     """Returns a view with a new axis of extent 1 at each given position."""
     x = array_of(x)
@@ -127,6 +154,16 @@ def flip(x: Array, /, axis: Axes | None = None) -> Array:
         offset += (x.shape[each] - 1) * strides[each]
         strides[each] = -strides[each]
     return view(x, x.shape, strides, offset) if x.ndim else as_scalar(copied(x))
+
+
+def flipud(x: Array, /) -> Array:
+    """Returns a view with the rows in reverse order."""
+    return flip(x, 0)
+
+
+def fliplr(x: Array, /) -> Array:
+    """Returns a view with the columns in reverse order."""
+    return flip(x, 1)
 
 
 def unstack(x: Array, /, *, axis: int = 0) -> tuple[Array, ...]:

@@ -1,4 +1,5 @@
 import pickle
+import weakref
 
 import numpy as np
 import pytest
@@ -76,3 +77,36 @@ def test_synchronize_and_fence_wait_for_every_stream_and_raise_its_failure(wait)
     weft.for_each(streams[0], 2, slow, 0, arrays[0])
     with pytest.raises(weft.KernelError, match="no turns"):
         wait()
+
+
+def test_a_graph_repeats_array_expressions_and_kernels():
+    @weft.kernel
+    def bump(i, x):
+        x[i] += 1
+
+    x = weft.zeros(4, "float32")
+
+    def advance():
+        weft.for_each(4, bump, x)
+        x[1:] = x[:-1] * 2 + x.sum()
+
+    step = weft.capture(advance)
+    assert x.tolist() == [0, 0, 0, 0]
+    step.launch()
+    weft.capture(step.launch).launch()
+    assert x.tolist() == [2, 27, 37, 37]
+    with pytest.raises(weft.UsageError, match="cannot wait during a capture"):
+        weft.capture(x.tolist)
+    with pytest.raises(ZeroDivisionError):
+        weft.capture(lambda: 1 / 0)
+    assert (x + 1).tolist() == [3, 28, 38, 38]
+
+
+def test_a_graph_keeps_numpys_memory_and_finishes_before_numpy_looks():
+    host = np.zeros(100_000)
+    alive = weakref.ref(host)
+    step = weft.capture(lambda: weft.from_dlpack(alive()).__iadd__(1), device="cpu")
+    del host
+    for count in range(1, 4):
+        step.launch()
+        assert alive()[-1] == count

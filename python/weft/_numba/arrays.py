@@ -242,7 +242,7 @@ class GetItem(templates.AbstractTemplate):
 @typings.register_global(operator.setitem)
 class SetItem(templates.AbstractTemplate):
     def generic(self, args: Any, kws: Any) -> Any:
-        if not isinstance(args[0], Array):
+        if not isinstance(args[0], Array) or isinstance(selected(*args[:2]), Array):
             return None
         check_store(*args)
         return types.none(*args)

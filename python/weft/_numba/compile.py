@@ -6,10 +6,11 @@ from typing import Any
 
 from numba.core import errors, target_extension, types
 from numba.core.compiler_lock import global_compiler_lock
+from numba.np.numpy_support import as_dtype
 
 from weft._core import CompileError, UsageError
 from weft._kernel import KernelTypeError, Leaf, is_tuple
-from weft._numba import arrays, entry, groups, pipeline, refusals, statements, target  # noqa: F401
+from weft._numba import arrays, entry, groups, pipeline, random, refusals, rows, statements, target  # noqa: F401
 from weft._numba.helpers import Helper
 from weft._numba.integers.kinds import NATURAL, as_numpy, tuple_of
 
@@ -53,9 +54,22 @@ class Compiler:
             kinds = [type_of(each, remaining, self.wraps) for each in arguments]
             first = [groups.Item(rank)] if floors is None else [types.int64] * rank
             compiled = self.lower([*first, *kinds], leaves)
+            if compiled.signature.return_type != types.none:
+                raise KernelTypeError(f"weft: {self.title} returns a value. Store it in an array.")
             return entry.link(
                 entry.build_entry(compiled, kinds, leaves, floors, bits), compiled.library
             )
+
+    def result_type(self, operands: Sequence[tuple[bool, str]]) -> str:
+        with global_compiler_lock, target_extension.target_override(target.NAME):
+            kinds = [
+                arrays.number_type(dtype) if is_pythons else as_numpy(arrays.number_type(dtype))
+                for is_pythons, dtype in operands
+            ]
+            result = types.unliteral(self.lower(kinds, []).signature.return_type)
+            if not isinstance(result, (types.Number, types.Boolean)):
+                raise KernelTypeError(f"weft: {self.title} must return a number, not {result}.")
+            return str(as_dtype(result).name)
 
     def lower(self, kinds: Sequence[Any], leaves: Sequence[Leaf]) -> Any:
         target.Dispatcher.targetdescr.typing_context.adopt = self.adopt
@@ -69,10 +83,7 @@ class Compiler:
             if not pipeline.failures:
                 raise
             raise self.refusal(error, leaves) from None
-        compiled = kernel.overloads[tuple(signature)]
-        if compiled.signature.return_type != types.none:
-            raise KernelTypeError(f"weft: {self.title} returns a value. Store it in an array.")
-        return compiled
+        return kernel.overloads[tuple(signature)]
 
     def refusal(self, error: Exception, leaves: Sequence[Leaf]) -> Exception:
         reason, place = refusals.describe(pipeline.failures)

@@ -5,6 +5,7 @@ from typing import Any
 
 from numba.core import types
 
+from weft._globals import source_of
 from weft._numba.arrays import Array
 from weft._numba.bytecode import with_single_calls
 from weft._numba.integers.kinds import as_numpy
@@ -43,16 +44,18 @@ def in_place_of(declared: Any, given: Any) -> Any:
 
 
 class Helper(Dispatcher):
-    """`source` is a plain function, or one that `njit` or `weft.kernel` has wrapped."""
+    """`source` is a plain function, or one that Numba or Weft has wrapped."""
 
     def __init__(self, source: Any) -> None:
         super().__init__(
-            with_single_calls(without_keyword_only(getattr(source, "py_func", source))),
+            with_single_calls(without_keyword_only(source_of(source))),
             locals=getattr(source, "locals", {}),
             targetoptions=dict(OPTIONS),
             pipeline_class=Pipeline,
         )
         self.declared = [] if getattr(source, "_can_compile", True) else source.nopython_signatures
+        if getattr(source, "_frozen", False):  # A ufunc with signatures.
+            self.declared = list(source._dispatcher.overloads)
 
     def get_call_template(self, args: Any, kws: Any) -> Any:
         """Explicit signatures convert the arguments and the result."""

@@ -1,4 +1,4 @@
-"""Refuses a private array that outlives its memory, which is one place in its function's frame."""
+"""Refuses a private array or a `Random` that outlives its memory, which is one place in its function's frame."""
 
 import itertools
 from typing import Any
@@ -8,6 +8,12 @@ from numba.core import analysis, ir, types
 from weft import _in_kernel
 from weft._numba.arrays import Array, Rows
 from weft._numba.refusals import refuse
+
+NOUNS = {_in_kernel.private_array: "a private array", _in_kernel.Random: "a Random"}
+
+
+class InFrame(types.Type):
+    """Its value is the address of such a place."""
 
 
 def holds_array(kind: Any) -> bool:
@@ -19,7 +25,7 @@ def holds_array(kind: Any) -> bool:
         return holds_array(kind.first_type)
     if isinstance(kind, types.IteratorType):
         return isinstance(kind, Rows) or holds_array(kind.yield_type)
-    return isinstance(kind, Array)
+    return isinstance(kind, (Array, InFrame))
 
 
 def views_of(made: Any, blocks: Any, typemap: Any) -> set[str]:
@@ -57,15 +63,17 @@ def check_private_arrays(blocks: Any, typemap: Any) -> None:
         for step in block.find_insts(ir.Assign):
             if getattr(step.value, "op", "") != "call":
                 continue
-            if getattr(typemap[step.value.func.name], "typing_key", 0) != _in_kernel.private_array:
+            maker = getattr(typemap[step.value.func.name], "typing_key", None)
+            noun = next((words for each, words in NOUNS.items() if each is maker), None)
+            if noun is None:
                 continue
             names = views_of(step, blocks, typemap)
             for end in (each.terminator for each in blocks.values()):
                 if isinstance(end, ir.Return) and end.value.name in names:
-                    refuse("it returns a private array. Have the caller make it", end.loc)
+                    refuse(f"it returns {noun}. Have the caller make it", end.loc)
             if names & live_variables(blocks)[label]:
                 refuse(
-                    "it keeps a private array into the loop's next turn, which makes it again. "
-                    "Make the arrays before the loop",
+                    f"it keeps {noun} into the loop's next turn, which makes it again. "
+                    "Make each before the loop",
                     step.loc,
                 )

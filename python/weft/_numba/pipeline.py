@@ -8,7 +8,7 @@ from numba.core import compiler, compiler_machinery, errors, ir, typed_passes, t
 from weft._numba import arrays, groups
 from weft._numba.integers.inference import Inference
 from weft._numba.integers.lowering import IntegerLower
-from weft._numba.lifetimes import check_private_arrays
+from weft._numba.lifetimes import InFrame, check_private_arrays
 from weft._numba.lines import LineTable
 from weft._numba.refusals import refuse
 from weft._numba.unbound import CheckBound
@@ -40,6 +40,7 @@ PLAIN = (
     types.Undefined,
     arrays.Array,
     groups.Handle,
+    InFrame,
 )
 
 

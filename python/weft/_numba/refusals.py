@@ -8,6 +8,10 @@ from typing import Any, NoReturn
 from numba.core import errors
 
 ALLOCATES = "it allocates, as arrays, lists and text do. Use weft.private_array, or an argument"
+FOR_ARRAYS = (
+    "it calls weft.{}, which is for whole arrays. On numbers, use Python's own functions, math or "
+    "NumPy"
+)
 
 
 def refuse(reason: str, loc: Any = None) -> NoReturn:

@@ -14,7 +14,9 @@ from numba.core import target_extension as extension
 from numba.core.typing import templates
 from numba.np import ufunc_db
 
-from weft._numba.refusals import ALLOCATES, refuse
+from weft._globals import source_of
+from weft._numba.refusals import ALLOCATES, FOR_ARRAYS, refuse
+from weft._ufunc import Ufunc
 
 NAME = "weft"
 TRIPLE = f"{platform.machine()}-unknown-linux-gnu"
@@ -204,7 +206,11 @@ class TypingContext(typing.Context):
     def resolve_value_type(self, val: Any) -> Any:
         if any(val is each for each in ALLOCATORS):
             refuse(ALLOCATES)
-        source = getattr(val, "py_func", val)
+        if type(getattr(val, "__self__", None)).__name__ in ("Random", "RandomState"):
+            refuse("it draws from a generator on the host. Use weft.Random(seed, index)")
+        source = source_of(val)
+        if type(source) is Ufunc:
+            refuse(FOR_ARRAYS.format(source.__name__))
         if isinstance(val, Dispatcher) or not inspect.isfunction(source):
             return super().resolve_value_type(val)
         known = self._get_global_type(source)
@@ -212,10 +218,7 @@ class TypingContext(typing.Context):
         if known and (module[0] == "numba" or not is_jitable(known)):
             return known
         if module[0] == "weft" and module[1:2] != ["_numba"]:
-            refuse(
-                f"it calls weft.{source.__name__}, which is for whole arrays. On numbers, use "
-                "Python's own functions, math or NumPy"
-            )
+            refuse(FOR_ARRAYS.format(source.__name__))
         # Numba's own compiled functions hold code for the host, so their source is used again.
         return super().resolve_value_type(self.adopt(val))
 

@@ -73,8 +73,12 @@ template <ComplexNumber T> bool test(Unary operation, T z) {
 using std::expm1, std::log1p, std::log2;
 
 template <class T> std::complex<T> expm1(std::complex<T> z) {
+  if (std::isinf(z.real()) && !std::isfinite(z.imag()))
+    return z.real() < 0 ? std::complex<T>{-1, std::copysign(T{0}, z.imag())}
+                        : std::complex<T>{z.real(), std::numeric_limits<T>::quiet_NaN()};
   const T half = std::sin(z.imag() / 2);
-  return {std::expm1(z.real()) * std::cos(z.imag()) - 2 * half * half,
+  // Adding zero makes it +0 for -0, as the array API standard asks.
+  return {std::expm1(z.real()) * std::cos(z.imag()) - 2 * half * half + 0,
           z.imag() == 0 ? z.imag() : std::exp(z.real()) * std::sin(z.imag())};
 }
 

@@ -78,6 +78,8 @@ std::string advice_for(llvm::StringRef symbol) {
   if (name.contains("ostream") || llvm::is_contained({"fwrite", "fflush"}, name))
     return "Print with printf, or with fprintf to stderr.";
   if (llvm::is_contained({"rand", "random", "drand48"}, name)) return "Use weft::Random.";
+  if (symbol.starts_with("numba_"))
+    return "Numba has that only for the host. Compute it there, and pass it as an argument.";
   if (const std::string library = system_library_of(symbol); !library.empty())
     return "It is in the system's " + library +
            ", which only the host can run. Call it there and capture the result, or write a "
