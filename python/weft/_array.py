@@ -174,8 +174,8 @@ class Array(Operators):
         return _views.reshape(self, shape[0] if len(shape) == 1 else shape, copy=copy)
 
     def ravel(self) -> Array:
-        """Returns the elements as a vector, which is a view if possible."""
-        return _views.reshape(self, -1)
+        """Returns the elements as a vector, which is a view if they are row-major."""
+        return _views.ravel(self)
 
     def flatten(self) -> Array:
         """Returns a copy of the elements as a vector."""

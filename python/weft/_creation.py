@@ -36,7 +36,7 @@ from weft._transfer import (
     converted,
     copied,
 )
-from weft._views import broadcast_arrays, diagonal, reshape, section
+from weft._views import broadcast_arrays, diagonal, reshape, section, writable_diagonal
 
 
 def empty(shape: Shape, dtype: DTypeLike | None = None, *, device: DeviceLike = None) -> Array:
@@ -224,7 +224,7 @@ def eye(
 ) -> Array:
     """Returns a matrix with ones on the `k`th diagonal above the main one, and zeros elsewhere."""
     result = zeros((n_rows, n_rows if n_cols is None else n_cols), dtype, device=device)
-    assign(diagonal(result, k), 1, "value")
+    assign(writable_diagonal(result, k), 1, "value")
     return result
 
 
@@ -241,8 +241,15 @@ def diag(x: Array, /, k: int = 0) -> Array:
     if x.ndim == 2:
         return diagonal(x, k)
     result = zeros((x.size + abs(k),) * 2, x.dtype, device=x.device)
-    assign(diagonal(result, k), x, "x")
+    assign(writable_diagonal(result, k), x, "x")
     return result
+
+
+def fill_diagonal(x: Array, value: Operand, /) -> None:
+    """Sets a matrix's main diagonal, to a number or to a vector of its length."""
+    if not isinstance(x, Array) or x.ndim != 2:
+        raise TypeError("x must be a weft.Array of two dimensions")
+    writable_diagonal(x)[...] = value
 
 
 def meshgrid(

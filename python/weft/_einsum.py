@@ -111,7 +111,8 @@ def einsum(
         raise TypeError(f"subscripts must be text, but is a {type(subscripts).__name__}")
     arrays = arrays_of(*operands)
     inputs, output = _parsed(subscripts, arrays)
-    code = promote(*(x._type for x in arrays)) if dtype is None else type_code(dtype)
+    typed = [*arrays, out] if isinstance(out, Array) else arrays
+    code = promote(*(x._type for x in typed)) if dtype is None else type_code(dtype)
     if dtype is not None and not all(np.can_cast(x.dtype, dtype) for x in arrays):
         raise TypeError(f"dtype is {np.dtype(dtype)}, which does not hold every operand")
     extents: dict[str, int] = {}

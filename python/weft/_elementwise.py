@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from typing import overload
+from typing import Any, overload
 
 from weft import _core, _ops
 from weft._arguments import Array, Operand
@@ -82,13 +82,11 @@ def clip(
 def where(condition: Operand, /) -> tuple[Array, ...]: ...
 @overload
 def where(condition: Operand, x1: Operand, x2: Operand, /) -> Array: ...
-def where(
-    condition: Operand, x1: Operand | None = None, x2: Operand | None = None, /
-) -> Array | tuple[Array, ...]:
+def where(condition: Operand, x1: Any = ..., x2: Any = ..., /) -> Array | tuple[Array, ...]:
     """Returns `x1` where `condition` is true, and `x2` elsewhere. Alone, it is `nonzero`."""
-    if x1 is None and x2 is None:
+    if x1 is ...:
         return array_of(condition, "condition").nonzero()
-    if x1 is None or x2 is None:
+    if x2 is ...:
         raise TypeError("where takes both x1 and x2, or neither")
     device = first_device(condition, x1, x2) or _core.device(None)
     mask = converted(array_of(condition, "condition", device), BOOL)

@@ -37,9 +37,11 @@ _RULES: dict[str, Callable[[Any], Any]] = {
 }
 
 
-def _checked(value: Operand, name: str, rule: str) -> Any:
+def _checked(value: Operand, name: str, rule: str, dtype: DTypeLike = float) -> Any:
     """Returns a Python number or an array. One on a device is waited for."""
     given: Any = value if isinstance(value, Array) else np.asarray(value)
+    if given.dtype.kind != "f":  # Sums of small integers would wrap.
+        given = given.astype(dtype)
     if not _RULES[rule](given).all():
         raise ValueError(f"{name} must be {rule}")
     return given.item() if isinstance(given, np.ndarray) and given.ndim == 0 else given
@@ -239,7 +241,7 @@ class Generator:
 
     def binomial(self, n: Operand, p: Operand, size: Size = None) -> Array:
         """The successes in `n` trials."""
-        trials, chance = _checked(n, "n", "from 0 to 2**62"), _checked(p, "p", "from 0 to 1")
+        trials, chance = _checked(n, "n", "from 0 to 2**62", int), _checked(p, "p", "from 0 to 1")
         return self._draw("binomial", size, INT64, (trials, INT64), (chance, FLOAT64))
 
     def geometric(self, p: Operand, size: Size = None) -> Array:

@@ -12,7 +12,7 @@ from numpy import (
 from weft._array import Array
 from weft._comparisons import allclose, array_equal, isclose
 from weft._creation import (
-    arange, diag, empty, empty_like, eye, full, full_like, identity, linspace, logspace, meshgrid,
+    arange, diag, empty, empty_like, eye, fill_diagonal, full, full_like, identity, linspace, logspace, meshgrid,
     ones, ones_like, tril, triu, zeros, zeros_like,
 )
 from weft._dtypes import can_cast, finfo, iinfo, isdtype, result_type
@@ -74,7 +74,8 @@ __all__ = [
     "cross", "csingle", "cumprod", "cumsum", "cumulative_prod", "cumulative_sum", "deg2rad",
     "degrees", "diag", "diagonal", "diff", "digitize", "divide", "dot", "double", "dstack", "dtype",
     "e", "einsum", "empty", "empty_like", "equal", "errstate", "exp", "exp2", "expand_dims",
-    "expm1", "eye", "fabs", "finfo", "flatnonzero", "flip", "fliplr", "flipud", "float16",
+    "expm1", "eye",
+    "fill_diagonal", "fabs", "finfo", "flatnonzero", "flip", "fliplr", "flipud", "float16",
     "float32", "float64", "floating", "floor", "floor_divide", "fmax", "fmin", "fromfunction",
     "full", "full_like", "gradient", "greater", "greater_equal", "histogram", "hsplit", "hstack",
     "hypot", "identity", "iinfo", "imag", "indices", "inexact", "inf", "inner", "int16", "int32",

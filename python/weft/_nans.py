@@ -6,6 +6,8 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+from numpy.typing import DTypeLike
+
 from weft import _statistics
 from weft._arguments import Array, Axes, Operand
 from weft._dtypes import KINDS, finfo
@@ -33,9 +35,25 @@ def _with_neutral(plain: Callable[..., Array], neutral: float) -> Callable[..., 
     return _named(function, plain)
 
 
-def _with_mask(plain: Callable[..., Array]) -> Callable[..., Array]:
-    def function(x: Array, /, *arguments: Any, where: Operand = True, **options: Any) -> Array:
-        return plain(x, *arguments, where=~unary("isnan", x) & where, **options)
+def nanmean(x: Array, /, *arguments: Any, where: Operand = True, **options: Any) -> Array:
+    """As `mean`, of the elements that are not NaN."""
+    options["where"] = ~unary("isnan", x) & where
+    return _statistics.mean(x, *arguments, **options)
+
+
+def _spread(plain: Callable[..., Array]) -> Callable[..., Array]:
+    def function(
+        x: Array,
+        /,
+        axis: Axes | None = None,
+        dtype: DTypeLike | None = None,
+        *,
+        ddof: float = 0,
+        keepdims: bool = False,
+    ) -> Array:
+        is_number = ~unary("isnan", x)
+        result = plain(x, axis, dtype, ddof=ddof, keepdims=keepdims, where=is_number)
+        return as_scalar(where(is_number.sum(axis, keepdims=keepdims) > ddof, result, math.nan))
 
     return _named(function, plain)
 
@@ -67,9 +85,8 @@ nansum = _with_neutral(_statistics.sum, 0)
 nanprod = _with_neutral(_statistics.prod, 1)
 nancumsum = _with_neutral(_statistics.cumsum, 0)
 nancumprod = _with_neutral(_statistics.cumprod, 1)
-nanmean = _with_mask(_statistics.mean)
-nanvar = _with_mask(_statistics.var)
-nanstd = _with_mask(_statistics.std)
+nanvar = _spread(_statistics.var)
+nanstd = _spread(_statistics.std)
 nanmin = _extreme(_statistics.min, math.inf)
 nanmax = _extreme(_statistics.max, -math.inf)
 nanargmin = _place(_statistics.argmin, nanmin)

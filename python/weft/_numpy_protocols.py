@@ -13,7 +13,7 @@ from weft._arguments import Array
 from weft._transfer import to_numpy
 
 #: What Weft raises, before it has written anything, for arguments that only NumPy takes.
-_REFUSALS = (TypeError, ValueError)
+_REFUSALS = (TypeError, ValueError, OverflowError)
 
 
 def _counterpart(function: Any, module: str) -> Any:
@@ -29,6 +29,11 @@ def _counterpart(function: Any, module: str) -> Any:
     return getattr(getattr(weft, part), name, None) if part in ("fft", "linalg") else None
 
 
+def _is_subclass(kind: type) -> bool:
+    """Such an array, as a masked one, has a meaning that Weft would lose."""
+    return issubclass(kind, np.ndarray) and kind is not np.ndarray
+
+
 def _on_host(value: Any) -> Any:
     return to_numpy(value) if isinstance(value, Array) else value
 
@@ -40,7 +45,8 @@ def run_ufunc(ufunc: np.ufunc, method: str, inputs: Any, options: dict[str, Any]
     own = (
         getattr(_counterpart(ufunc, "numpy"), method, None) if hasattr(np, ufunc.__name__) else None
     )
-    if own is not None and all(isinstance(each, Array) for each in written):
+    is_plain = not any(_is_subclass(type(each)) for each in inputs)
+    if own is not None and is_plain and all(isinstance(each, Array) for each in written):
         given = options | {"out": outputs[0]} if outputs else options
         # With a Weft array to write, the host is no way out.
         with contextlib.suppress(*(() if written else _REFUSALS)):
@@ -58,8 +64,10 @@ def run_function(function: Any, types: Iterable[type], arguments: Any, options: 
     if not all(issubclass(each, np.ndarray) for each in others):
         return NotImplemented
     own = _counterpart(function, function.__module__)
-    # A subclass, such as a masked array, has a meaning that Weft would lose.
-    if own is not None and all(each is np.ndarray for each in others):
+    if own is not None and not any(map(_is_subclass, others)):
+        # NumPy's functions pass their own marker on, for an option that they were not given.
+        given = {key: x for key, x in options.items() if type(x).__name__ != "_NoValueType"}
         with contextlib.suppress(*_REFUSALS):
-            return own(*arguments, **options)
+            result = own(*arguments, **given)
+            return tuple(result) if function in (np.meshgrid, np.broadcast_arrays) else result
     return np.empty(0).__array_function__(function, (np.ndarray,), arguments, options)

@@ -97,7 +97,7 @@ def tensordot(
 ) -> Array:
     """Sums products over the last `axes` axes of `x1` and the first of `x2`, or over two lists."""
     a, b = _promoted(x1, x2)
-    if isinstance(axes, int):
+    if isinstance(axes, int | np.integer):
         if axes < 0:
             raise ValueError(f"axes is {axes}, but cannot be negative")
         axes = (range(-axes, 0), range(axes))

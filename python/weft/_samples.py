@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Any, Literal
 
-from weft._arguments import Array, Axes, Operand, checked_axes
+from weft._arguments import Array, Axes, Operand, checked_axes, checked_axis
+from weft._creation import zeros
 from weft._dtypes import FLOAT64, KINDS, promote
 from weft._elementwise import clip, where
 from weft._indexing import taken
@@ -28,20 +29,27 @@ def interp(
     before = clip(searchsorted(xp, at, "right") - 1, 0)
     after = clip(before + 1, None, xp.size - 1)
     x0, x1, y0, y1 = (taken(each, place) for each in (xp, fp) for place in (before, after))
-    inside = where((at == x0) | (y0 == y1), y0, (y1 - y0) / (x1 - x0) * (at - x0) + y0)
+    slope = (y1 - y0) / (x1 - x0)
+    inside = slope * (at - x0) + y0
+    inside = where(unary("isnan", inside), slope * (at - x1) + y1, inside)  # If y0 is infinite.
+    inside = where((at == x0) | (y0 == y1), y0, inside)
     result = where(at > xp[-1], fp[-1] if right is None else right, inside)
     result = where(at < xp[0], fp[0] if left is None else left, result)
     return as_scalar(reshape(where(unary("isnan", at), at, result), x.shape))
 
 
-def trapezoid(y: Array, x: Operand | None = None, dx: float = 1.0, axis: int = -1) -> Array:
+def trapezoid(y: Array, x: Operand | None = None, dx: Operand = 1.0, axis: int = -1) -> Array:
     """Returns the integral along an axis, by the trapezium rule."""
-    lines = moveaxis(y, axis, -1)
+    y = array_of(y, "y")
+    axis = checked_axis(axis, y.ndim)
     widths: Operand = dx
     if x is not None:
-        x = array_of(x, "x", lines.device)
-        widths = diff(x if x.ndim == 1 else moveaxis(x, axis, -1))
-    return ((lines[..., 1:] + lines[..., :-1]) * widths / 2.0).sum(-1)
+        x = array_of(x, "x", y.device)
+        trailing = (1,) * (y.ndim - 1 - axis)
+        widths = reshape(diff(x), (-1, *trailing)) if x.ndim == 1 else diff(x, axis=axis - y.ndim)
+    before = (slice(None),) * axis
+    sums = y[*before, 1:] + y[*before, :-1]
+    return (sums * widths / 2.0).sum(axis - y.ndim)
 
 
 def gradient(f: Array, /, *spacings: float, axis: Axes | None = None) -> Any:
@@ -66,7 +74,7 @@ def gradient(f: Array, /, *spacings: float, axis: Axes | None = None) -> Any:
 
 
 def convolve(a: Operand, v: Operand, mode: Literal["full", "same", "valid"] = "full") -> Array:
-    """Returns the convolution of two vectors, by direct sums."""
+    """Returns the convolution of two vectors, by direct sums. It waits."""
     parts = [x if x.ndim else reshape(x, 1) for x in arrays_of(a, v)]
     if any(x.ndim != 1 or x.size == 0 for x in parts):
         raise ValueError("a and v must be vectors with elements")
@@ -76,5 +84,10 @@ def convolve(a: Operand, v: Operand, mode: Literal["full", "same", "valid"] = "f
     margins = {"full": (reach, reach), "same": (reach - reach // 2, reach // 2), "valid": (0, 0)}
     if mode not in margins:
         raise ValueError(f"mode is {mode!r}, but must be one of {list(margins)}")
+    if not unary("isfinite", short).all():  # Such an element times the padding would be NaN.
+        whole = zeros(long.size + reach, long.dtype, device=long.device)
+        for shift, factor in enumerate(short):
+            whole[shift : shift + long.size] += factor * long
+        return whole[reach - margins[mode][0] : long.size + margins[mode][1]]
     padded = pad(long, margins[mode])
     return view(padded, (padded.size - reach, short.size), (1, 1)) @ short[::-1]

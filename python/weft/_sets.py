@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 from weft import _ops
 from weft._arguments import Array, Operand
 from weft._creation import full, ones, zeros
-from weft._dtypes import INT64, KINDS
+from weft._dtypes import INT64, KINDS, UINT64, promote
 from weft._indexing import taken
 from weft._operands import binary, unary
 from weft._sorting import argsort, searchsorted, sort
 from weft._statistics import cumulative_sum
-from weft._transfer import allocate, array_of, arrays_of
+from weft._transfer import allocate, array_of, arrays_of, converted
 from weft._views import reshape
 
 
@@ -132,7 +132,11 @@ def isin(element: Operand, test_elements: Operand, /, *, invert: bool = False) -
     if among.size == 0:
         found = zeros(x.shape, bool, device=x.device)
     else:
-        rising = sort(among, None)
-        places = binary("minimum", searchsorted(rising, reshape(x, -1)), rising.size - 1)
-        found = reshape(taken(rising, places), x.shape) == x
+        code = promote(x._type, among._type)
+        if KINDS[code] == "f" and KINDS[x._type] in "iu" and KINDS[among._type] in "iu":
+            code = UINT64  # It tells apart what a real would not.
+        rising = sort(converted(among, code), None)
+        places = searchsorted(rising, reshape(converted(x, code), -1))
+        nearest = taken(rising, binary("minimum", places, rising.size - 1))
+        found = reshape(converted(nearest, among._type), x.shape) == x
     return ~found if invert else found

@@ -9,7 +9,18 @@ from numpy.typing import DTypeLike
 
 from weft import _core, _ops
 from weft._arguments import Array, Axes, Operand, check_ordered, checked_axes, checked_axis
-from weft._dtypes import BOOL, FLOAT32, FLOAT64, KINDS, element_bytes, is_half, real_code, type_code
+from weft._dtypes import (
+    BOOL,
+    FLOAT32,
+    FLOAT64,
+    KINDS,
+    dtype_of,
+    element_bytes,
+    is_half,
+    promote,
+    real_code,
+    type_code,
+)
 from weft._operands import binary, deliver, mask_of, unary
 from weft._scalars import as_scalar
 from weft._transfer import allocate, array_of, asarray, check_keeps_parts, converted, copied
@@ -68,6 +79,14 @@ def _masked(x: Array, where: Operand, neutral: object) -> Array:
     return _ops.where(mask, x._type, x, element_bytes(neutral, x._type), None)
 
 
+def _working_dtype(x: Array, dtype: DTypeLike | None, out: Array | None) -> DTypeLike | None:
+    """As in NumPy, a wider `out` widens the sums."""
+    if dtype is not None or not isinstance(out, Array):
+        return dtype
+    code = array_of(x)._type
+    return None if promote(code, out._type) == code else dtype_of(promote(code, out._type))
+
+
 def _accumulate(
     name: str,
     x: Array,
@@ -111,6 +130,7 @@ def sum(
     where: Operand = True,
 ) -> Array:
     """Returns the sum along the given axes, or all. Integers have 64 bits by default."""
+    dtype = _working_dtype(x, dtype, out)
     total = _accumulate("sum", _masked(x, where, 0), axis, dtype, keepdims, initial)
     return deliver(total, out, "sum")
 
@@ -126,6 +146,7 @@ def prod(
     where: Operand = True,
 ) -> Array:
     """Returns the product along the given axes, or all. Integers have 64 bits by default."""
+    dtype = _working_dtype(x, dtype, out)
     total = _accumulate("prod", _masked(x, where, 1), axis, dtype, keepdims, initial)
     return deliver(total, out, "prod")
 
@@ -234,7 +255,7 @@ def mean(
     where: Operand = True,
 ) -> Array:
     """Returns the mean along the given axes, or all. That of integers is a float64."""
-    x, code = _for_averages(x, dtype)
+    x, code = _for_averages(x, _working_dtype(x, dtype, out))
     total = _reduce("sum", _masked(x, where, 0), axis, keepdims)
     binary("divide", total, _terms(x, axis, keepdims, where), total)
     return deliver(converted(total, code), out, "mean")
@@ -270,7 +291,7 @@ def var(
     correction: float = 0,
 ) -> Array:
     """Returns the variance along the given axes, or all, over the count less `ddof`."""
-    x, code = _for_averages(x, dtype)
+    x, code = _for_averages(x, _working_dtype(x, dtype, out))
     variance = _variance(x, axis, (ddof, correction), keepdims, where)
     return deliver(converted(variance, real_code(code)), out, "var")
 
@@ -288,7 +309,7 @@ def std(
     correction: float = 0,
 ) -> Array:
     """Returns the square root of `var`."""
-    x, code = _for_averages(x, dtype)
+    x, code = _for_averages(x, _working_dtype(x, dtype, out))
     deviation = unary("sqrt", _variance(x, axis, (ddof, correction), keepdims, where))
     return deliver(converted(deviation, real_code(code)), out, "std")
 
@@ -344,6 +365,7 @@ def cumsum(
     x: Array, /, axis: int | None = None, dtype: DTypeLike | None = None, out: Array | None = None
 ) -> Array:
     """Returns the running sums along an axis, or of the flattened array."""
+    dtype = _working_dtype(x, dtype, out)
     totals = _scan("sum", reshape(x, -1) if axis is None else x, axis, dtype, False)
     return deliver(totals, out, "cumsum")
 
@@ -352,5 +374,6 @@ def cumprod(
     x: Array, /, axis: int | None = None, dtype: DTypeLike | None = None, out: Array | None = None
 ) -> Array:
     """Returns the running products along an axis, or of the flattened array."""
+    dtype = _working_dtype(x, dtype, out)
     totals = _scan("prod", reshape(x, -1) if axis is None else x, axis, dtype, False)
     return deliver(totals, out, "cumprod")

@@ -11,7 +11,7 @@ import numpy as np
 from weft import _statistics
 from weft._arguments import Array, Axes, Operand, checked_axes
 from weft._creation import arange, full
-from weft._dtypes import FLOAT64, INT64, KINDS, promote
+from weft._dtypes import FLOAT64, INT64, KINDS, promote, type_code
 from weft._elementwise import clip, where
 from weft._indexing import taken
 from weft._operands import binary, deliver, unary
@@ -52,8 +52,9 @@ def _quantiles(
     axes = checked_axes(axis, x.ndim)
     shape = [1 if n in axes else m for n, m in enumerate(x.shape) if keepdims or n not in axes]
     count, lines = math.prod(x.shape[each] for each in axes), math.prod(shape)
-    picks = method in ("lower", "higher", "nearest")
-    code = x._type if picks or KINDS[x._type] == "f" else FLOAT64
+    given = np.asarray(q).dtype
+    picks = method in ("lower", "higher", "nearest") or (method == "linear" and given.kind in "iu")
+    code = promote(x._type, float if type(q) in (int, float) else type_code(given), float)
     if count == 0:
         return as_scalar(full((*levels.shape, *shape), math.nan, device=x.device))
 
@@ -97,7 +98,9 @@ def _order_statistics(prefix: str) -> list[Callable[..., Array]]:
 
     def percentile(x: Array, /, q: Operand, *arguments: Any, **options: Any) -> Array:
         """As `quantile`, for hundredths"""
-        return quantile(x, np.asarray(q) / 100, *arguments, **options)
+        return quantile(
+            x, q / 100 if isinstance(q, int | float) else np.asarray(q) / 100, *arguments, **options
+        )
 
     def median(
         x: Array, /, axis: Axes | None = None, out: Array | None = None, *, keepdims: bool = False

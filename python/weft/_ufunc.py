@@ -14,7 +14,18 @@ from numpy.typing import DTypeLike
 from weft import _ops
 from weft._arguments import Array, Axes, Operand, checked_axes, checked_axis
 from weft._creation import arange, empty, full, zeros
-from weft._dtypes import BOOL, KINDS, NAMES, SIZES, casts_within_kind, promote, type_code
+from weft._dtypes import (
+    BOOL,
+    INT64,
+    KINDS,
+    NAMES,
+    SIZES,
+    can_cast,
+    casts_within_kind,
+    iinfo,
+    promote,
+    type_code,
+)
 from weft._elementwise import where as either
 from weft._indexing import flat_positions, taken
 from weft._operands import deliver, mask_of, operand_of, promotable
@@ -79,6 +90,9 @@ class Ufunc:
             operands = tuple(
                 self._cast(operand_of(x, "x", device), dtype, device) for x in operands
             )
+        if self.__name__ == "pow" and where is not True and np.ndim(operands[1]) > 0:
+            # A negative power of an integer fails, even where it is not wanted.
+            operands = (operands[0], either(where, operands[1], True))
         result = self._run(*operands, None)
         if dtype is not None and result._type != type_code(dtype):
             raise TypeError(f"{self.__name__} cannot give {np.dtype(dtype)}, only {result.dtype}")
@@ -103,7 +117,10 @@ class Ufunc:
         """Returns `x` in the type that the function keeps."""
         x = array_of(x) if dtype is None else astype(array_of(x), dtype, copy=False)
         none = empty(0, x.dtype, device=x.device)
-        return astype(x, self(none, none).dtype, copy=False)
+        kept = self(none, none).dtype
+        if not (can_cast(x, kept) or self.__name__.startswith("logical")):
+            raise TypeError(f"{self.__name__} of {x.dtype} gives {kept}, so it cannot go on")
+        return astype(x, kept, copy=False)
 
     def outer(self, x1: Operand, x2: Operand, /, **options: Any) -> Array:
         """Applies it to each element of `x1` with each of `x2`."""
@@ -136,11 +153,13 @@ class Ufunc:
         if len(axes) > 1 and not self._is_associative:
             raise ValueError(f"the order matters to {self.__name__}, so it takes only one axis")
         count = math.prod(x.shape[each] for each in axes)
-        if where is not True or count == 0:
-            if self.identity is None:
-                raise ValueError(f"{self.__name__} has no identity, so it needs every element")
+        if self.identity is not None:
             neutral = np.array(self.identity).astype(x.dtype)
-            x = either(broadcast(mask_of(where, x.device), x.shape, "where"), x, neutral)
+            initial = neutral if initial is None else initial
+            if where is not True:
+                x = either(broadcast(mask_of(where, x.device), x.shape, "where"), x, neutral)
+        elif where is not True or count == 0:
+            raise ValueError(f"{self.__name__} has no identity, so it needs every element")
         rest = [n for each, n in enumerate(x.shape) if each not in axes]
         rows = reshape(moveaxis(x, axes, range(len(axes))), (count, *rest))
         total = self._folded(rows) if count else full(rest, neutral, device=x.device)
@@ -195,6 +214,9 @@ class Ufunc:
         if values is not None:
             operand = operand_of(values, "values", x.device)
             code = promote(x._type, promotable(operand, "values"))
+            if type(operand) is int and KINDS[code] in "iu":
+                is_held = iinfo(NAMES[code]).min <= operand <= iinfo(NAMES[code]).max
+                code = code if is_held else promote(code, INT64)
             given = asarray(operand, NAMES[code], device=x.device)
             terms = [copied(broadcast(given, positions.shape, "values")).reshape(-1)]
         is_plain_sum = (

@@ -21,6 +21,12 @@ from weft._ufunc import Ufunc
 from weft._views import broadcast, reshape, reshaped_view
 
 
+def _kind_of(operand: Any) -> tuple[bool, str]:
+    """Whether it is a Python number that a kernel takes as one, and its dtype."""
+    dtype = operand.dtype if isinstance(operand, Array) else np.asarray(operand).dtype
+    return type(operand) in WEAK and dtype.kind != "u", NAMES[type_code(dtype, "an operand")]
+
+
 class Vectorized(Ufunc):
     """What `vectorize` returns."""
 
@@ -36,10 +42,7 @@ class Vectorized(Ufunc):
         self._types: dict[tuple[object, ...], tuple[list[Binding], int]] = {}
 
     def _result_type(self, operands: list[Any]) -> int:
-        kinds = tuple(
-            (type(x) in WEAK, NAMES[WEAK.get(type(x)) or type_code(np.result_type(x))])
-            for x in operands
-        )
+        kinds = tuple(map(_kind_of, operands))
         if kinds not in self._types or not still_hold(self._types[kinds][0]):
             name = self._alone._result_type(kinds)
             self._types[kinds] = bindings_of(self.py_func), type_code(name)

@@ -20,7 +20,7 @@ from weft._arguments import (
 )
 from weft._dtypes import KINDS, SIZES, real_code
 from weft._scalars import as_array, as_scalar, like
-from weft._transfer import array_of, copied, first_device
+from weft._transfer import array_of, contiguous, copied, first_device
 
 
 def view(x: Array, shape: Sequence[int], strides: Sequence[int], offset: int = 0) -> Array:
@@ -111,12 +111,18 @@ def swapaxes(x: Array, axis1: int, axis2: int) -> Array:
 
 
 def ravel(x: Array, /) -> Array:
-    """Returns the elements as a vector, which is a view if possible."""
-    return reshape(x, -1)
+    """Returns the elements as a vector, which is a view if they are row-major."""
+    return reshape(contiguous(array_of(x)), -1)
 
 
 def diagonal(x: Array, /, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
-    """Returns a view of the diagonal `offset` above the main one, as the last axis."""
+    """Returns a read-only view of the diagonal `offset` above the main one, as the last axis."""
+    line = writable_diagonal(x, offset, axis1, axis2)
+    return line._view(0, line._type, line.shape, line._strides, False)
+
+
+def writable_diagonal(x: Array, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
+    """The same, but it may be written."""
     x = array_of(x)
     if x.ndim < 2:
         raise ValueError(f"x has the shape {x.shape}, but needs two dimensions or more")

@@ -78,7 +78,7 @@ def _over(
     if is_real and not dims:
         raise ValueError("a real transform needs an axis")
     steps = list(enumerate(dims))
-    for number, axis in steps if is_inverse else reversed(steps):
+    for number, axis in steps if is_inverse and is_real else reversed(steps):
         n = None if s is None else x.shape[axis] if s[number] == -1 else s[number]
         result = _along(result, n, axis, norm, is_inverse, is_real and number == len(dims) - 1)
     return result if dims else copied(x)

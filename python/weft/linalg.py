@@ -118,8 +118,8 @@ def matrix_power(x: Array, n: int, /) -> Array:
 def multi_dot(arrays: Sequence[Operand], /) -> Array:
     """Returns the product of matrices, in the order that takes the fewest multiplications."""
     parts = arrays_of(*arrays)
-    if len(parts) < 2:
-        raise ValueError("multi_dot needs two arrays or more")
+    if len(parts) < 2 or any(x.ndim > 2 for x in parts):
+        raise ValueError("multi_dot needs two matrices or more")
     sizes = [
         math.prod(parts[0].shape[:-1]),
         *(x.shape[0] for x in parts[1:]),

@@ -82,7 +82,25 @@ def test_nan_is_left_out_where_numpy_leaves_it(expression):
     assert_like_numpy(expression, with_nans(), ulps=16)
 
 
+@expressions("""
+    [xp.copyto(xp.ravel(x[:, 0]), 9) or x, xp.fill_diagonal(x, [7, 8]) or x]
+    [xp.trapezoid(x, dx=xp.array([[1.0, 2, 3]]), axis=0), xp.trapezoid(x, x * x, axis=0)]
+    [xp.sum(xp.full(2, 6e4, "float16"), out=xp.zeros(())), xp.prod([2**40] * 2, out=xp.zeros(()))]
+    [xp.einsum("ij->i", xp.full((2, 2), 100, "int8"), out=xp.zeros(2))]
+    [xp.convolve([1.0, 2, 3, 4], [1, np.nan, 1, np.inf][:n], m) for m in ("full", "same") for n in (3, 4)]
+    [xp.isin(xp.array([2**53 + 1, 2**64 - 1], "uint64"), [2**53, 2**53 + 1, -1])]
+    [xp.nanvar([1, 2, np.nan], ddof=2), xp.interp([0.5], [0, 1], [np.inf, 1]), xp.hypot.reduce([-3.0])]
+    [xp.quantile(x.astype("float32"), q) for q in (0.5, [0.5])] + [xp.quantile([2**62 + 1, 3], 1)]
+    [xp.power([3, 1], xp.array([2, -1]), out=xp.ones(2, int), where=np.array([True, False]))]
+    [(lambda u: xp.add.at(u, [0], -1) or u)(xp.full(2, 5, "uint32")), xp.tensordot(x, x, np.int64(2))]
+""")
+def test_corners_of_type_and_memory(expression):
+    assert_like_numpy(expression, sample((2, 3), "float64"), ulps=4)
+
+
 @refusals("""
+    xp.diag(x).fill(0) -> ValueError: read-only
+    xp.equal.reduce(x) -> TypeError: cannot go on
     xp.nanargmax(x * np.nan) -> ValueError: every element is NaN
     xp.quantile(x, 2) -> ValueError: from 0 to 1
     xp.max(x, where=x > 0) -> ValueError: needs initial
@@ -165,6 +183,7 @@ def test_what_only_numpy_does_is_done_on_the_host():
         (np.dot(x, x, out=np.zeros((2, 2))), [[6, 3], [6, 3]]),
     ]:
         assert type(result) is np.ndarray and result.tolist() == wanted
+    assert np.add(np.ma.array([1, 2], mask=[True, False]), x[0]).sum() == 3
     host = np.zeros((2, 2))
     np.copyto(host, x)
     assert host.tolist() == x.tolist()

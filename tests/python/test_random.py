@@ -80,6 +80,7 @@ def test_a_seed_fixes_one_sequence_however_it_is_cut():
 def test_parameters_are_broadcast_and_may_be_extreme():
     rng = weft.random.default_rng(4)
     assert rng.normal(weft.arange(3.0), [[0], [0]]).tolist() == [[0, 1, 2]] * 2
+    assert abs(rng.uniform(np.int8([-100]), np.int8([100]), 99)).max() <= 100
     assert rng.binomial(1000, [0, 1]).tolist() == [0, 1000]
     assert rng.integers([5, -9], [6, -8], dtype="int8").tolist() == [5, -9]
     assert int(rng.integers(2**64, size=99, dtype="uint64").max()) > 2**63

@@ -39,6 +39,8 @@ def test_what_it_returns_decides_the_dtype(monkeypatch):
     monkeypatch.setitem(globals(), "offset", 0.5)
     assert shifted(weft.arange(2, dtype="int16")).tolist() == [0.5, 1.5]
     assert_same(weft.vectorize(lambda x: x > 0)(weft.arange(2)), [False, True])
+    assert_same(weft.vectorize(lambda x: max(x, 1))(weft.arange(3)), [1, 1, 2])
+    assert int(weft.vectorize(lambda x: x)(2**63)) == 2**63
     with pytest.raises(weft.KernelTypeError, match="must return a number"):
         weft.vectorize(lambda x: (x, x))(weft.ones(1))
     with pytest.raises(TypeError, match="fixed number"):

@@ -69,6 +69,8 @@ class Compiler:
             result = types.unliteral(self.lower(kinds, []).signature.return_type)
             if not isinstance(result, (types.Number, types.Boolean)):
                 raise KernelTypeError(f"weft: {self.title} must return a number, not {result}.")
+            if isinstance(result, types.Integer):
+                return f"{'' if result.signed else 'u'}int{result.bitwidth}"
             return str(as_dtype(result).name)
 
     def lower(self, kinds: Sequence[Any], leaves: Sequence[Leaf]) -> Any:
