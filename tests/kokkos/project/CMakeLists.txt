@@ -25,7 +25,7 @@ add_test(NAME ${name}.cpu.as-gpu COMMAND weft-kokkos-tests)
 set_tests_properties(${name}.cpu.as-gpu PROPERTIES
   ENVIRONMENT "WEFT_DEVICE=cpu;WEFT_CPU_MIMIC=gpu;WEFT_CPU_SUBGROUP_SIZE=8;WEFT_ADAPT=0")
 
-add_test(NAME ${name}.labels COMMAND "${root}/bin/weft" profile $<TARGET_FILE:weft-kokkos-tests>
+add_test(NAME ${name}.labels COMMAND "${root}/bin/weft" profile -- $<TARGET_FILE:weft-kokkos-tests>
          --gtest_filter=Range.Loops*)
 set_tests_properties(${name}.labels PROPERTIES ENVIRONMENT WEFT_DEVICE=cpu
   PASS_REGULAR_EXPRESSION "tagged squares")
