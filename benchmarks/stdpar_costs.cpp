@@ -51,7 +51,7 @@ template <template <class> class Allocator> void growing_vectors() {
   std::vector<std::vector<double, Allocator<double>>> kept(64);
   for (std::uint64_t i = 0; i < 600; ++i) {
     std::vector<double, Allocator<double>> values;
-    for (std::uint64_t k = 0; k < 1U << mixed(i) % 18; ++k) values.push_back(1);
+    while (values.size() < 1U << mixed(i) % 18) values.push_back(1);
     kept[i % 64] = std::move(values);
   }
   sink = kept[0][0];

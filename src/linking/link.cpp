@@ -100,9 +100,8 @@ const void* LinkedKernel::address_of(SymbolPlace place) const {
 LinkedKernel link(const StoredCode& record, const UnitFinder& find_unit) {
   record.check(contract::record_magic);
   LinkedKernel kernel{{.record = serial::decode<contract::Record>(record.bytes)}, {record}};
-  std::vector<SymbolPlace> roots;
-  for (std::uint32_t number = 0; number < kernel.request.record.code.symbols.size(); ++number)
-    roots.push_back({0, number});
+  std::vector<SymbolPlace> roots(kernel.request.record.code.symbols.size());
+  for (std::uint32_t number = 0; number < roots.size(); ++number) roots[number] = {0, number};
   link_all_used(roots, find_unit, kernel);
   return kernel;
 }

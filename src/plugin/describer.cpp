@@ -68,7 +68,7 @@ bool is_numbered_late(const clang::VarDecl& variable) {
 
 /// Likewise it numbers a file's own lambdas. A function whose symbol names one gets a label.
 std::string symbol_or_label(const clang::FunctionDecl& function, clang::ASTNameGenerator& symbols) {
-  const std::string symbol = symbols.getName(&function);
+  std::string symbol = symbols.getName(&function);
   if (!llvm::StringRef(symbol).contains("$_")) return symbol;
   const std::string label =
       std::string(label_prefix) + symbol + '@' + std::to_string(function.getID());

@@ -48,6 +48,7 @@ void delete_block(void* block) {
 
 } // namespace
 
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the library's are reserved.
 extern "C" {
 
 void free(void* block) noexcept {
@@ -63,7 +64,8 @@ void* realloc(void* block, std::size_t bytes) noexcept {
     // A block that grows a little at a time is then copied only now and again.
     const std::size_t wanted = bytes > room ? std::max(bytes, room + room / 4) : bytes;
     moved = allocate_shared(stdpar::Family::malloc, wanted, alignof(std::max_align_t));
-    if (moved == nullptr && (moved = std::malloc(bytes)) == nullptr) return nullptr;
+    if (moved == nullptr) moved = std::malloc(bytes);
+    if (moved == nullptr) return nullptr;
     std::memcpy(moved, block, std::min(bytes, room));
   }
   heap_free(block);
@@ -75,6 +77,7 @@ std::size_t malloc_usable_size(void* block) noexcept {
   return room != 0 ? room : next(next_usable_size, "malloc_usable_size")(block);
 }
 }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
 // As the standard says, the others call the first two, which a program may replace alone.
 // NOLINTBEGIN(misc-new-delete-overloads): the linker wraps `new`.

@@ -16,7 +16,7 @@ class Heap : public testing::Test {
 protected:
   void SetUp() override {
     if (!weft::default_device().info().shares_pointers)
-      GTEST_SKIP() << "skipped: this device's kernels have other addresses than the host";
+      GTEST_SKIP() << "skipped: this device has other addresses than the host";
   }
 };
 
@@ -106,9 +106,8 @@ TEST_F(Heap, FreedMemoryLivesUntilItsWorkIsDone) {
     Gate gate(stream);
     weft::for_each(stream, length, [=](Index i) { out[i] = source[i]; });
     weft::deallocate(source);
-    std::vector<void*> others;
-    for (int more = 0; more < 200; ++more)
-      others.push_back(std::memset(weft::allocate(bytes), 0, bytes));
+    std::vector<void*> others(200);
+    for (void*& other : others) other = std::memset(weft::allocate(bytes), 0, bytes);
     gate.open();
     EXPECT_TRUE(holds_only(out, 5));
     std::ranges::for_each(others, weft::deallocate);

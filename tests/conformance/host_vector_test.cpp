@@ -68,8 +68,8 @@ TEST(HostVector, ByValueInAMemberInAGlobalOrNested) {
 
 TEST(HostVector, ItsArraysAreWrittenAndOrdered) {
   for (const int count : {1, 3, 11}) {
-    std::vector<Array<int>> species;
-    for (int kind = 0; kind < count; ++kind) species.emplace_back(size + kind);
+    std::vector<Array<int>> species(count);
+    for (int kind = 0; kind < count; ++kind) species[kind] = Array<int>(size + kind);
     const weft::Stream other;
     Gate gate(other);
     weft::fill(other, species.back(), 50);

@@ -115,7 +115,7 @@ TEST(Repetition, EachChangeToARoutineIsSeen) { interrupt_a_routine("each", 16); 
 
 TEST(Repetition, EachChangeToATunedRoutineIsSeen) {
   if (!is_real_gpu() && weft::default_device().info().kind != weft::DeviceKind::cpu)
-    GTEST_SKIP() << "skipped: timing decides what is fused, and this device's is not its own";
+    GTEST_SKIP() << "skipped: this device has no timing of its own to decide what is fused";
   interrupt_a_routine("eager", 400);
 }
 

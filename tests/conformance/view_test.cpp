@@ -48,6 +48,7 @@ TEST(Slice, WorksInsideKernels) {
   const Array<Index> out(7);
   weft::for_each(7, [=](Index i) {
     const Array<const int> column = u.transposed().slice(i, Range{4, -1, -2});
+    // NOLINTNEXTLINE(modernize-loop-convert): it tests indexing.
     for (Index j = 0; j < column.size(); ++j) out[i] = out[i] * 100 + column[j];
   });
   EXPECT_TRUE(holds(out, [](Index i) { return (28 + i) * 10'000 + (14 + i) * 100 + i; }));

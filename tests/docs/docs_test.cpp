@@ -73,7 +73,7 @@ TEST(Docs, Arrays) {
 
 TEST(Docs, TheHeap) {
   if (!weft::default_device().info().shares_pointers)
-    GTEST_SKIP() << "skipped: this device's kernels have other addresses than the host";
+    GTEST_SKIP() << "skipped: this device has other addresses than the host";
 #include <streams/the-heap.cpp>
   EXPECT_EQ(v.front(), 3);
   EXPECT_EQ(v.back(), 2);

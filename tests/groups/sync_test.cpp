@@ -116,7 +116,7 @@ TEST(Fences, ItemsMayTakeTurnsAtALockAndLoopWhileTheyHoldIt) {
     while (weft::atomic_exchange(lock[0], 1) != 0) continue;
     weft::fence();
     const Index turn = counter[0];
-    for (Index j = 0; j < ones.size(); ++j) counter[0] += ones[j];
+    for (const auto one : ones) counter[0] += one;
     weft::fence();
     weft::atomic_store(lock[0], 0);
     it.barrier();

@@ -54,8 +54,7 @@ TEST_F(ProgramsHeap, TheCLibraryMayGrowAndFreeABlock) {
   EXPECT_EQ(std::count(par, line, line + 70'000, 'a'), 70'000);
   std::free(line);
 
-  char* theirs = strdup("from the C library");
-  theirs = static_cast<char*>(std::realloc(theirs, 5000));
+  auto* theirs = static_cast<char*>(std::realloc(strdup("from the C library"), 5000));
   EXPECT_STREQ(theirs, "from the C library");
   std::free(theirs);
 }

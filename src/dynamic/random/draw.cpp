@@ -31,7 +31,7 @@ struct Drawing {
   }
 
   /// `sample(random, i)` gives an element.
-  template <class Sample> void run(Sample sample) const {
+  template <class Sample> void run(const Sample& sample) const {
     using T = std::invoke_result_t<Sample, Random&, Index>;
     checks.output({"out", out}, type_of<T>);
     checks.rank({"out", out}, 1);

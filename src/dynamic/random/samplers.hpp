@@ -65,7 +65,8 @@ inline std::int64_t draw_poisson(Random& random, double mean) {
     mean -= time;
   }
   const double least = std::exp(-mean);
-  for (double product = random.uniform(); product > least; product *= random.uniform()) ++arrivals;
+  double product = random.uniform();
+  for (; product > least; ++arrivals) product *= random.uniform();
   return arrivals;
 }
 

@@ -54,7 +54,7 @@ BoundKernel analyse_site(const KernelCall& call, const contract::Assumptions& as
 
 const BoundKernel& use(const BoundKernel& bound, const KernelCall& call) {
   call.site->kernel.store(&bound, std::memory_order_release);
-  return bound;
+  return bound; // NOLINT(bugprone-return-const-ref-from-parameter): it is never destroyed.
 }
 
 } // namespace

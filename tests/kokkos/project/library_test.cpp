@@ -16,7 +16,7 @@ namespace {
 constexpr int n = 20'000;
 
 TEST(Library, AtomicsAndScatterView) {
-  expect_as_on_host([]<class Space>(Space space, Results& results) {
+  expect_as_on_host([]<class Space>(const Space& space, Results& results) {
     const Kokkos::View<long*, Space> cells("cells", 3);
     const Kokkos::View<Kokkos::complex<double>, Space> z("z");
     Kokkos::View<double*, Space> bins("bins", 11);
@@ -40,7 +40,7 @@ TEST(Library, AtomicsAndScatterView) {
 }
 
 TEST(Library, SortsAndDualView) {
-  expect_as_on_host([]<class Space>(Space space, Results& results) {
+  expect_as_on_host([]<class Space>(const Space& space, Results& results) {
     Kokkos::DualView<int*, Space> keys("keys", n);
     for (int i = 0; i < n; ++i) keys.view_host()(i) = noise(i) * n + i;
     keys.modify_host();
@@ -62,7 +62,7 @@ TEST(Library, SortsAndDualView) {
 }
 
 TEST(Library, ATokenIsHeldByOneItemAtATime) {
-  expect_as_on_host([]<class Space>(Space space, Results& results) {
+  expect_as_on_host([]<class Space>(const Space& space, Results& results) {
     const Kokkos::Experimental::UniqueToken<Space> tokens;
     const Kokkos::View<long*, Space> totals("totals", tokens.size());
     Kokkos::parallel_for(

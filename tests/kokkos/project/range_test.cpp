@@ -11,7 +11,7 @@ template <class Space> struct Squares {
 };
 
 TEST(Range, LoopsOfEachRankAndDirection) {
-  expect_as_on_host([]<class Space>(Space space, Results& results) {
+  expect_as_on_host([]<class Space>(const Space& space, Results& results) {
     const Squares<Space> squares{Kokkos::View<int*, Space>("squares", 900)};
     Kokkos::parallel_for("tagged squares",
                          Kokkos::RangePolicy<Space, typename Squares<Space>::Tag>(space, 3, 800),
@@ -39,7 +39,7 @@ TEST(Range, LoopsOfEachRankAndDirection) {
 }
 
 TEST(Range, TheBuiltInReducers) {
-  expect_as_on_host([]<class Space>(Space space, Results& results) {
+  expect_as_on_host([]<class Space>(const Space& space, Results& results) {
     for (const int n : {0, 1, 1500, 70'001}) {
       const Kokkos::RangePolicy<Space> range(space, 0, n);
       long sum = 5;
@@ -74,7 +74,7 @@ TEST(Range, TheBuiltInReducers) {
 }
 
 TEST(Range, AReductionWhoseBodyHasALoop) {
-  expect_as_on_host([]<class Space>(Space space, Results& results) {
+  expect_as_on_host([]<class Space>(const Space& space, Results& results) {
     long sum = 0;
     Kokkos::parallel_reduce(
         Kokkos::RangePolicy<Space>(space, 7, 3000),
@@ -114,7 +114,7 @@ struct Counts {
 };
 
 TEST(Range, ArraysAndLargeValues) {
-  expect_as_on_host([]<class Space>(Space space, Results& results) {
+  expect_as_on_host([]<class Space>(const Space& space, Results& results) {
     for (const int n : {0, 5, 30'000}) {
       const Kokkos::RangePolicy<Space> range(space, 2, n + 2);
       int few[3];
@@ -150,7 +150,7 @@ template <class Space> struct Recurrence {
 };
 
 TEST(Range, ScansInPlaceAndInOrder) {
-  expect_as_on_host([]<class Space>(Space space, Results& results) {
+  expect_as_on_host([]<class Space>(const Space& space, Results& results) {
     for (const int n : {1, 2, 50'000}) {
       const Kokkos::View<unsigned*, Space> values("values", n);
       const Kokkos::RangePolicy<Space> range(space, 1, n);

@@ -14,7 +14,7 @@ template <class Space, class Use> void each_shape(const Space& space, int league
 template <class Space> using Member = typename Kokkos::TeamPolicy<Space>::member_type;
 
 TEST(Team, NestedReductionsOfUnevenRows) {
-  expect_as_on_host([]<class Space>(Space space, Results& results) {
+  expect_as_on_host([]<class Space>(const Space& space, Results& results) {
     each_shape(space, 37, [&](const auto& policy) {
       const Kokkos::View<int**, Space> rows("rows", 37, 24);
       long total = 0;
@@ -53,7 +53,7 @@ TEST(Team, NestedReductionsOfUnevenRows) {
 }
 
 TEST(Team, ScratchAtBothLevelsForTeamsAndThreads) {
-  expect_as_on_host([]<class Space>(Space space, Results& results) {
+  expect_as_on_host([]<class Space>(const Space& space, Results& results) {
     using Scratch =
         Kokkos::View<int*, typename Space::scratch_memory_space, Kokkos::MemoryUnmanaged>;
     each_shape(space, 150, [&](auto policy) {
@@ -85,7 +85,7 @@ TEST(Team, ScratchAtBothLevelsForTeamsAndThreads) {
 }
 
 TEST(Team, ScansAndBroadcasts) {
-  expect_as_on_host([]<class Space>(Space space, Results& results) {
+  expect_as_on_host([]<class Space>(const Space& space, Results& results) {
     each_shape(space, 4, [&](const auto& policy) {
       const Kokkos::View<int***, Space> out("out", 4, 13, 46);
       Kokkos::parallel_for(
@@ -127,7 +127,7 @@ template <class Space> struct Tally {
 };
 
 TEST(Team, AnArrayReductionCountsEachThreadOnce) {
-  expect_as_on_host([]<class Space>(Space space, Results& results) {
+  expect_as_on_host([]<class Space>(const Space& space, Results& results) {
     for (const int league : {0, 301})
       each_shape(space, league, [&](const auto& policy) {
         long bins[5];

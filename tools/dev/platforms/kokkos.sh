@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154 # It shares its variables with ./dev.
+# shellcheck shell=bash disable=SC2034,SC2154 # It shares its variables with ./dev.
 # The oldest and the newest Kokkos that Weft extends. Only Debian's unstable suite has them.
 
 kokkos_prefix=$root/.cache/kokkos

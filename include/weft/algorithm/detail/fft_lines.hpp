@@ -19,7 +19,8 @@ template <class C> Phasor<typename C::value_type> phasor_of(const C& z) {
 template <class C, class T> void store_phasor(C& to, Phasor<T> z) { to = C(z.re, z.im); }
 
 /// Calls `body(outer, along, inner)`, with the last extent that is not 1 innermost.
-template <class Body> void for_each_in_lines(const Stream& stream, Shape<3> shape, Body body) {
+template <class Body>
+void for_each_in_lines(const Stream& stream, Shape<3> shape, const Body& body) {
   const bool has_rows = shape[2] == 1;
   weft::for_each(stream, has_rows ? Shape<3>{1, shape[0], shape[1]} : shape,
                  [body, rows = constant(has_rows)](Index p, Index q, Index r) {

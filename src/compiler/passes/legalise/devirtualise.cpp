@@ -115,8 +115,9 @@ private:
           std::ranges::find(result_.receivers, global->getName(), &Receiver::variable);
       if (receiver != result_.receivers.end()) route = receiver->route;
       if (const auto place = place_of_variable(*global)) route = Route{*place, {0}};
-    } else if ((route = route_to_word(*base))) {
-      if (route->word_bytes != sizeof(void*)) return std::nullopt;
+    } else {
+      route = route_to_word(*base);
+      if (!route || route->word_bytes != sizeof(void*)) return std::nullopt;
       route->offsets.push_back(0);
     }
     if (route) route->offsets.back() += distance.getSExtValue();

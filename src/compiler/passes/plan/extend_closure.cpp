@@ -184,9 +184,9 @@ private:
     const ObjectReads reads = find_reads(body_, roots, pointer, layout);
     if (reads.accesses.empty() || reads.is_indexed) return;
     const std::vector<ByteRange> ranges = ranges_to_copy(reads, layout);
-    if ((sources_[number].problem =
-             reads.problem ? reads.problem : check_size(ranges, pointer, reads.place)))
-      return;
+    sources_[number].problem =
+        reads.problem ? reads.problem : check_size(ranges, pointer, reads.place);
+    if (sources_[number].problem) return;
 
     contract::HostObject& object = add_object(number, reads);
     object.is_on_device = llvm::is_contained(request_.assumptions.on_device, object.path);
