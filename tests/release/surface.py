@@ -162,12 +162,12 @@ def c_names(root: Path) -> Iterator[str]:
 
 def parameters_of(function: Any) -> Iterator[str]:
     """How each may be passed. Compiled functions have no signature to ask."""
-    if not inspect.isfunction(function):
+    if not (inspect.isfunction(function) or hasattr(type(function), "__signature__")):
         return
     for place, each in enumerate(inspect.signature(function).parameters.values()):
-        if each.kind == each.KEYWORD_ONLY:
+        if each.kind in (each.KEYWORD_ONLY, each.POSITIONAL_OR_KEYWORD) and each.name != "self":
             yield f"({each.name}=)"
-        elif each.kind == each.POSITIONAL_OR_KEYWORD and each.name != "self":
+        if each.kind == each.POSITIONAL_OR_KEYWORD and each.name != "self":
             yield f"({each.name}= or at {place})"
 
 
