@@ -31,6 +31,26 @@ inline void unlock_address(void* cell, MemoryScopeDevice scope) {
   weft::atomic_store(weft::detail::kokkos::lock_for(cell), 0);
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `T` is a type.
+// Its own sums of reals compare and exchange, so n threads on one cell would take n² tries.
+#define WEFT_REAL_ATOMIC(T, name, sign)                                                            \
+  template <>                                                                                      \
+  inline T Impl::host_atomic_fetch_##name(T* const cell, const T operand, MemoryOrderRelaxed,      \
+                                          MemoryScopeDevice) {                                     \
+    return weft::atomic_##name(*cell, operand);                                                    \
+  }                                                                                                \
+  template <>                                                                                      \
+  inline T Impl::host_atomic_##name##_fetch(T* const cell, const T operand, MemoryOrderRelaxed,    \
+                                            MemoryScopeDevice) {                                   \
+    return weft::atomic_##name(*cell, operand) sign operand;                                       \
+  }
+WEFT_REAL_ATOMIC(float, add, +)
+WEFT_REAL_ATOMIC(float, sub, -)
+WEFT_REAL_ATOMIC(double, add, +)
+WEFT_REAL_ATOMIC(double, sub, -)
+#undef WEFT_REAL_ATOMIC
+// NOLINTEND(bugprone-macro-parentheses)
+
 } // namespace desul
 
 namespace Kokkos {

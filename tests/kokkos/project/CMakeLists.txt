@@ -30,6 +30,11 @@ add_test(NAME ${name}.labels COMMAND "${root}/bin/weft" profile -- $<TARGET_FILE
 set_tests_properties(${name}.labels PROPERTIES ENVIRONMENT WEFT_DEVICE=cpu
   PASS_REGULAR_EXPRESSION "tagged squares")
 
+# Only atomics that are single instructions become private.
+add_test(NAME ${name}.tallies COMMAND weft-kokkos-tests --gtest_filter=*AddRealsToOneCell)
+set_tests_properties(${name}.tallies PROPERTIES ENVIRONMENT "WEFT_DEVICE=cpu;WEFT_ADAPT=each;WEFT_LOG=loops"
+  PASS_REGULAR_EXPRESSION "real tally[^\n]*private tallies")
+
 add_library(plain STATIC EXCLUDE_FROM_ALL mixed/plain.cpp)
 get_target_property(folders Kokkos::kokkoscore INTERFACE_INCLUDE_DIRECTORIES)
 list(FILTER folders EXCLUDE REGEX shadow)

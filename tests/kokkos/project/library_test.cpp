@@ -39,6 +39,26 @@ TEST(Library, AtomicsAndScatterView) {
   });
 }
 
+TEST(Library, ManyItemsAddRealsToOneCell) {
+  expect_as_on_host([]<class Space>(const Space& space, Results& results) {
+    const Kokkos::View<double*, Space> cells("cells", 2);
+    const Kokkos::View<float*, Space> single("single", 1);
+    for (int round = 0; round < 8; ++round)
+      Kokkos::parallel_for(
+          "real tally", Kokkos::RangePolicy<Space>(space, 0, 10 * n), KOKKOS_LAMBDA(int i) {
+            Kokkos::atomic_add(&cells(0), noise(i));
+            Kokkos::atomic_sub(&single(0), 1.0F);
+          });
+    Kokkos::parallel_for(
+        Kokkos::RangePolicy<Space>(space, 0, 1), KOKKOS_LAMBDA(int /*i*/) {
+          cells(1) =
+              Kokkos::atomic_add_fetch(&cells(0), 2.0) + Kokkos::atomic_sub_fetch(&single(0), 3.0F);
+        });
+    append(results, cells);
+    append(results, single);
+  });
+}
+
 TEST(Library, SortsAndDualView) {
   expect_as_on_host([]<class Space>(const Space& space, Results& results) {
     Kokkos::DualView<int*, Space> keys("keys", n);
