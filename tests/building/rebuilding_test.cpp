@@ -31,6 +31,29 @@ TEST_F(Rebuilding, GivesTheSameBytesInAnotherFolder) {
     EXPECT_TRUE(contents_of(path("one" + file)) == contents_of(path("another" + file))) << file;
 }
 
+TEST_F(Rebuilding, AHeaderThatCMakePrecompilesForGccMayChange) {
+  const auto compile = [&](const Arguments& rest) {
+    Arguments command{installation.root / "bin/weft",
+                      "c++-launcher",
+                      "--weft-gcc=12",
+                      "--",
+                      "g++",
+                      "-include",
+                      path("all.hpp"),
+                      "-c"};
+    command.insert(command.end(), rest.begin(), rest.end());
+    return tool::capture({command});
+  };
+  for (const std::string value : {"1", "22"}) {
+    write("all.hpp", "#pragma once\nconstexpr int value = " + value + ";");
+    ASSERT_THAT(compile({"-x", "c++-header", write("empty.cxx", ""), "-o", path("all.hpp.gch")}),
+                SucceedsQuietly());
+    EXPECT_THAT(
+        compile({write("a.cpp", "static_assert(value == " + value + ");"), "-o", path("a.o")}),
+        SucceedsQuietly());
+  }
+}
+
 /// A Weft and a clang that a test may change. The parameter is whether ccache runs Weft's command.
 class Ccache : public Project, public testing::WithParamInterface<bool> {
 protected:

@@ -3,6 +3,7 @@
 #include "compiler_arguments.hpp"
 
 #include <algorithm>
+#include <filesystem>
 
 namespace weft::detail::tool {
 namespace {
@@ -13,6 +14,15 @@ bool suits_only_one_compiler(const std::string& option) {
                                                                 "-ffat-lto", "-fprofile-generate",
                                                                 "-fprofile-use", "-fauto-profile"},
                              [&](const char* start) { return option.starts_with(start); });
+}
+
+/// CMake has GCC include the header that it precompiles, for which clang would take the old result.
+void remove_old_precompiled_header(const Arguments& arguments) {
+  const auto output =
+      std::ranges::adjacent_find(arguments, [](const auto& option, const auto& value) {
+        return option == "-o" && value.ends_with(".gch");
+      });
+  if (output != arguments.end()) std::filesystem::remove(output[1]);
 }
 
 void adapt_from_gcc(Arguments& arguments, int version) {
@@ -53,7 +63,10 @@ Command launcher_command(const Arguments& words) {
 
   // The compiler's own folders are searched after those that the project names.
   arguments.insert(arguments.begin(), dashes + 1 + compiler_words, words.end());
-  if (gcc != 0) adapt_from_gcc(arguments, gcc);
+  if (gcc != 0) {
+    adapt_from_gcc(arguments, gcc);
+    remove_old_precompiled_header(arguments);
+  }
   Command command = compiler_command(arguments, clang);
   command.arguments.insert(command.arguments.begin(), through.begin(), through.end());
   return command;
