@@ -22,8 +22,8 @@ public:
     size_ = {threads, request.lanes()};
 
     Index most_groups = greater(most_items / size_.count(), 1);
-    // A cache line of its own for each group.
-    const Index global_bytes = ceil_div(static_cast<Index>(request.scratch(1, threads)), 128) * 128;
+    const auto asked = static_cast<Index>(request.scratch(1, threads));
+    const Index global_bytes = ceil_div(asked, 128) * 128; // Cache lines of its own for each group.
     if (global_bytes > 0) {
       const auto room = static_cast<Index>(request.device().memory_bytes / 8);
       most_groups = clamped(lesser(room / global_bytes, Index{request.device().compute_units} * 16),
@@ -31,7 +31,8 @@ public:
     }
     run_ = greater(ceil_div(teams_, most_groups), 1);
     if (global_bytes > 0)
-      scratch_ = Array<char, 2>::uninitialized(request.space.stream(), {groups(), global_bytes});
+      scratch_ = Array<char, 2>::uninitialized(request.space.stream(), {groups(), global_bytes})
+                     .slice(all, Range{0, asked});
   }
 
   Index groups() const { return ceil_div(teams_, run_); }
@@ -45,10 +46,11 @@ public:
     const auto last = static_cast<int>(lesser(first + run_, teams_));
     const auto global_bytes = static_cast<std::size_t>(scratch_.shape(1));
     for (int rank = first; rank < last; ++rank) {
-      const Member member(rank, static_cast<int>(teams_),
-                          {item.dynamic_local<char>(), local_bytes_,
-                           global_bytes > 0 ? scratch_.data() + group * global_bytes : nullptr,
-                           global_bytes});
+      const Member member(
+          rank, static_cast<int>(teams_),
+          {item.dynamic_local<char>(), local_bytes_,
+           global_bytes > 0 ? scratch_.data() + group * scratch_.stride(0) : nullptr,
+           global_bytes});
       play(member);
       if (rank + 1 < last && local_bytes_ + global_bytes > 0) member.team_barrier();
     }

@@ -147,5 +147,18 @@ TEST(Team, TooMuchIsRefusedWithItsLimit) {
   EXPECT_THROW(Kokkos::parallel_for(policy, nothing), weft::UsageError);
 }
 
+TEST(Team, ScratchEndsWhereItWasAskedTo) {
+  using Policy = Kokkos::TeamPolicy<>;
+  int exact = 0;
+  Kokkos::parallel_reduce(
+      Policy(5, 1).set_scratch_size(1, Kokkos::PerTeam(72)),
+      KOKKOS_LAMBDA(const Policy::member_type& team, int& count) {
+        const auto& scratch = team.team_scratch(1);
+        if (scratch.get_shmem(72) != nullptr && scratch.get_shmem(8) == nullptr) ++count;
+      },
+      exact);
+  EXPECT_EQ(exact, 5);
+}
+
 } // namespace
 } // namespace on_kokkos
