@@ -61,7 +61,7 @@ int main(int argc, char** argv) try {
   }
   if (job == "brief") {
     const weft::Array<float> x(300'000), y(200'000);
-    for (int step = 0; step < 10; ++step) filter(x, y, 20, step), y.device().synchronize();
+    for (int step = 0; step < 10; ++step) filter(x, y, 200, step), y.device().synchronize();
     std::this_thread::sleep_for(std::chrono::milliseconds(300));
     std::printf("%g", y.get(0));
   }
