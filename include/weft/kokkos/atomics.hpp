@@ -32,16 +32,16 @@ inline void unlock_address(void* cell, MemoryScopeDevice scope) {
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `T` is a type.
-// Its own sums of reals compare and exchange, so n threads on one cell would take n² tries.
+// Its older sums of reals compare and exchange, so n threads on one cell would take n² tries.
 #define WEFT_REAL_ATOMIC(T, name, sign)                                                            \
   template <>                                                                                      \
-  inline T Impl::host_atomic_fetch_##name(T* const cell, const T operand, MemoryOrderRelaxed,      \
-                                          MemoryScopeDevice) {                                     \
+  inline T Impl::host_atomic_fetch_##name<T, MemoryOrderRelaxed, MemoryScopeDevice>(               \
+      T* const cell, const T operand, MemoryOrderRelaxed, MemoryScopeDevice) {                     \
     return weft::atomic_##name(*cell, operand);                                                    \
   }                                                                                                \
   template <>                                                                                      \
-  inline T Impl::host_atomic_##name##_fetch(T* const cell, const T operand, MemoryOrderRelaxed,    \
-                                            MemoryScopeDevice) {                                   \
+  inline T Impl::host_atomic_##name##_fetch<T, MemoryOrderRelaxed, MemoryScopeDevice>(             \
+      T* const cell, const T operand, MemoryOrderRelaxed, MemoryScopeDevice) {                     \
     return weft::atomic_##name(*cell, operand) sign operand;                                       \
   }
 WEFT_REAL_ATOMIC(float, add, +)
