@@ -55,6 +55,7 @@
 #include "compiler/targets/cpu/stream_stores.hpp"
 #include "compiler/targets/cuda/aggregate_atomics.hpp"
 #include "compiler/targets/cuda/allow_dependent_launch.hpp"
+#include "compiler/targets/cuda/compare_arguments_as_integers.hpp"
 #include "compiler/targets/cuda/keep_reducible.hpp"
 #include "compiler/targets/cuda/outline_regions.hpp"
 #include "compiler/targets/cuda/pipeline_loads.hpp"
@@ -179,9 +180,10 @@ std::map<llvm::StringRef, Pass> all_passes() {
       keep_item_order, keep_reducible, keep_sync_loops_rolled, outline_regions, pipeline_loads,
       lower_markers, mark_independent_loops, mark_indices, mark_slices, offer_vector_variants,
       order_zeros, resolve_pointers, return_on_abandon, settle_signs, split_long_blocks,
-      keep_maths_out_of_line, allow_dependent_launch, stream_loads, stream_stores, strip_host_code,
-      reveal_pointers, translate_neon, translate_x86, unroll_short_loops, make_reducible,
-      lower_visits, reorder_sums, share_addresses, stage_rows>();
+      keep_maths_out_of_line, allow_dependent_launch, compare_arguments_as_integers, stream_loads,
+      stream_stores, strip_host_code, reveal_pointers, translate_neon, translate_x86,
+      unroll_short_loops, make_reducible, lower_visits, reorder_sums, share_addresses,
+      stage_rows>();
   passes["link_units"] = [](Bench& b) { link_units(b.module(), b.context.analysis); };
   passes["check_legality"] = [](Bench& b) {
     if (const auto problems = check_legality(b.function()); !problems.empty())

@@ -198,6 +198,21 @@ TEST(Captures, AKernelMayChooseAndSwapHandles) {
   EXPECT_TRUE(holds(odd, [](Index i) { return 2 * i + 1; }));
 }
 
+TEST(Captures, OneMayBeComparedWithAnElementByAddress) {
+  struct Cell {
+    Index value;
+    void assign(const Cell& other) {
+      if (this != &other) value = other.value | 1;
+    }
+  };
+  const Array<Cell> cells(50);
+  const Array<Index> out(50);
+  weft::for_each(50,
+                 [first = cells.data(), source = Cell{6}](Index i) { first[i].assign(source); });
+  weft::for_each(50, [=](Index i) { out[i] = cells[i].value; });
+  EXPECT_TRUE(holds_only(out, 7));
+}
+
 TEST(Captures, APointerReadFromDeviceMemoryMayBeFollowed) {
   const Array<int> x = counting(100);
   const Array<int*> table =

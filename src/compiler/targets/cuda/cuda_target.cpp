@@ -7,6 +7,7 @@
 #include "compiler/targets/cuda/aggregate_atomics.hpp"
 #include "compiler/targets/cuda/allow_dependent_launch.hpp"
 #include "compiler/targets/cuda/avoid_assembler_faults.hpp"
+#include "compiler/targets/cuda/compare_arguments_as_integers.hpp"
 #include "compiler/targets/cuda/keep_reducible.hpp"
 #include "compiler/targets/cuda/lower_groups.hpp"
 #include "compiler/targets/cuda/lower_panels.hpp"
@@ -76,6 +77,7 @@ public:
     run<make_reducible>(entry, optimiser);
     run<keep_reducible>(entry);
     run<outline_regions>(entry);
+    run<compare_arguments_as_integers>(entry);
   }
 
   std::string emit(llvm::Module& module, contract::Binary& binary) override {
