@@ -14,7 +14,7 @@ constexpr std::array<Blocks, 3> for_stencils{{{}, {{1, 16}}, {{1, 64}}}};
 /// Sums that keep their order hide each other's latency.
 constexpr std::array<Blocks, 2> for_rows{{{}, {.jammed = 4}}};
 /// Neighbours fill several vectors, which share a load.
-constexpr std::array<Blocks, 2> for_products{{{}, {.jammed = 64}}};
+constexpr std::array<Blocks, 3> for_products{{{}, {.jammed = 64}, {.jammed = 128}}};
 
 constexpr unsigned most_jammed_instructions = 100;
 
