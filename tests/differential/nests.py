@@ -51,7 +51,11 @@ class Stencil(Nest):
     def neighbour(self, array: str, along: int) -> str:
         shifts = [self.pick([0, 0, 0, 1, -1]) for _ in self.indices]
         shifts[0] = along
-        return f"{array}({', '.join(f'{it} + {by}' for it, by in zip(self.indices, shifts))})"
+        where = [f"{it} + {by}" for it, by in zip(self.indices, shifts)]
+        if self.rank == 2 and self.chance(0.3):  # A periodic boundary.
+            period = self.pick([f"% ({array}.shape(1) - 3)", "& 3"])
+            where[1] = f"({where[1]}) {period}"
+        return f"{array}({', '.join(where)})"
 
     def middle(self) -> list[str]:
         array = self.pick(["g0", "g0", "g1"])

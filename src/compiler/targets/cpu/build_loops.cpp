@@ -64,9 +64,22 @@ struct Chunk {
   llvm::Value* last;
 };
 
+/// The indices from `index` to the end of its row's head, middle or tail.
+llvm::Value* rest_of_part(llvm::IRBuilder<>& builder, const Chunk& chunk, llvm::Value* index,
+                          std::int64_t peeled) {
+  llvm::Value* rim = builder.getInt64(peeled);
+  llvm::Value* before = builder.CreateSub(index, chunk.begin[0]);
+  llvm::Value* after = builder.CreateSub(chunk.end[0], index);
+  llvm::Value* past_head =
+      builder.CreateSelect(builder.CreateICmpUGT(after, rim), builder.CreateSub(after, rim), after);
+  return builder.CreateSelect(builder.CreateICmpULT(before, rim), builder.CreateSub(rim, before),
+                              past_head);
+}
+
 /// Runs them just before `place`.
 void build_rows(llvm::Instruction& place, const Kernel& kernel, const Chunk& chunk,
-                const RowLoop& plain, const std::optional<RowLoop>& preferred) {
+                const RowLoop& plain, const std::optional<RowLoop>& preferred,
+                std::int64_t peeled) {
   llvm::Function& entry = *place.getFunction();
   llvm::BasicBlock* start = place.getParent();
   llvm::BasicBlock* done = start->splitBasicBlock(&place);
@@ -108,6 +121,9 @@ void build_rows(llvm::Instruction& place, const Kernel& kernel, const Chunk& chu
   if (kernel.axes > 1)
     count = builder.CreateBinaryIntrinsic(llvm::Intrinsic::umin, left,
                                           builder.CreateSub(end[0], indices[0]));
+  if (peeled != 0)
+    count = builder.CreateBinaryIntrinsic(llvm::Intrinsic::umin, count,
+                                          rest_of_part(builder, chunk, indices[0], peeled));
   const LoopIteration iteration{arguments, indices, entry.getArg(3)};
   const bool has_inner_loop = has_loop(*kernel.body);
   if (preferred) {
@@ -131,8 +147,9 @@ void build_rows(llvm::Instruction& place, const Kernel& kernel, const Chunk& chu
     llvm::Value* next = builder.CreateNSWAdd(indices[axis], carry);
     if (axis + 1 < kernel.axes) {
       // With one loop, only the last row can end early.
-      llvm::Value* wraps =
-          axis == 0 && !preferred ? builder.getTrue() : builder.CreateICmpEQ(next, end[axis]);
+      llvm::Value* wraps = axis == 0 && !preferred && peeled == 0
+                               ? builder.getTrue()
+                               : builder.CreateICmpEQ(next, end[axis]);
       next = builder.CreateSelect(wraps, begin[axis], next);
       carry = builder.CreateZExt(wraps, index);
     }
@@ -187,7 +204,7 @@ llvm::Function& build_loops(const Kernel& kernel, const RowLoop& plain,
     whole.end.at(axis) = load_end(builder, kernel, entry.getArg(0), builder.getInt64Ty(), axis);
   }
   const auto run = [&](const Chunk& chunk) {
-    build_rows(*builder.GetInsertPoint(), kernel, chunk, plain, preferred);
+    build_rows(*builder.GetInsertPoint(), kernel, chunk, plain, preferred, strips.peeled);
   };
   if (strips.width == 0)
     run(whole);

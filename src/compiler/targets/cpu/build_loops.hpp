@@ -29,6 +29,9 @@ struct RowLoop {
 struct Strips {
   unsigned axis = 0;
   std::int64_t width = 0; ///< 0 for none.
+  /// Loop peeling: this many indices at each end of a row run apart from its middle. The order
+  /// stays, so it is always legal.
+  std::int64_t peeled = 0;
 };
 
 /// Builds a `contract::CpuKernel` that runs its indices a row at a time. `preferred` takes as much

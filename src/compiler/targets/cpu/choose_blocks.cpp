@@ -1,5 +1,6 @@
 #include "compiler/targets/cpu/choose_blocks.hpp"
 
+#include "compiler/analysis/function_size.hpp"
 #include "compiler/passes/loops/run_in_lockstep.hpp"
 
 namespace weft::detail::compiler {
@@ -11,10 +12,13 @@ namespace {
 constexpr std::array<Blocks, 4> for_transposing{{{{0, 64}}, {{0, 16}}, {{0, 256}}, {}}};
 /// So do the planes that a stencil reaches.
 constexpr std::array<Blocks, 3> for_stencils{{{}, {{1, 16}}, {{1, 64}}}};
+/// LLVM's vector loop takes only a part of a row in which no subscript wraps round.
+constexpr std::array<Blocks, 2> for_periodic{{{}, {{.peeled = 16}}}};
 /// Sums that keep their order hide each other's latency.
 constexpr std::array<Blocks, 2> for_rows{{{}, {.jammed = 4}}};
 /// Neighbours fill several vectors, which share a load.
-constexpr std::array<Blocks, 3> for_products{{{}, {.jammed = 64}, {.jammed = 128}}};
+constexpr std::array<Blocks, 4> for_products{
+    {{}, {.jammed = 64}, {.jammed = 128}, {.jammed = 256}}};
 
 constexpr unsigned most_jammed_instructions = 100;
 
@@ -24,6 +28,11 @@ llvm::ArrayRef<Blocks> choices_for(const Kernel& kernel, const AccessPatterns& p
   if (any([](const AccessPattern& pattern) { return pattern.is_transposed(1); }))
     return for_transposing;
   if (kernel.axes == 3 && has_stencil(kernel, patterns, 2, optimiser)) return for_stencils;
+  if (any([](const AccessPattern& pattern) {
+        return pattern.is_adjacent(0) && pattern.steps[0].jumps;
+      }) &&
+      !has_loop(*kernel.body))
+    return for_periodic;
   if (kernel.body->getInstructionCount() > most_jammed_instructions ||
       !can_run_in_lockstep(kernel, 1))
     return {};

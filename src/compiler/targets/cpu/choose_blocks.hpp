@@ -11,8 +11,9 @@ struct Blocks {
   std::uint32_t jammed = 1; ///< The indices of a row that share the body's own loops.
 };
 
-/// Chooses strips for a loop that transposes, or for a stencil in three dimensions, and register
-/// blocks for one with inner loops. It says so in `report`.
+/// Chooses strips for a loop that transposes, or for a stencil in three dimensions, peeling for
+/// one whose subscripts wrap round, and register blocks for one with inner loops. It says so in
+/// `report`.
 Blocks choose_blocks(const Kernel& kernel, const AccessPatterns& patterns, Optimiser& optimiser,
                      contract::LoopReport& report);
 
