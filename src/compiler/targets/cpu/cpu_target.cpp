@@ -82,6 +82,9 @@ public:
                        return site.kind == contract::ReportSite::Kind::index;
                      });
     streams_ = kernel.request->specialisation.tuning.stores == contract::Tuning::Stores::streamed;
+    // A tiled loop does little but gather, which AMD's processors do faster by separate loads.
+    avoids_gathers_ = (binary.loop.remarks & contract::tiled) != 0 &&
+                      machine_->getTargetCPU().starts_with("znver");
     return entry;
   }
 
@@ -110,6 +113,11 @@ public:
 private:
   bool is_arm() const { return machine_->getTargetTriple().isAArch64(); }
 
+  void avoid_gathers(llvm::Function& function) const {
+    function.addFnAttr("target-features",
+                       machine_->getTargetFeatureString().str() + ",+prefer-no-gather");
+  }
+
   void vectorise(llvm::Function& function, Optimiser& optimiser) const {
     // A loop that holds any vector value, such as a std::complex<float>, is not vectorised.
     optimiser.run(function,
@@ -122,6 +130,7 @@ private:
     run<cut_uniform_chains>(function);
     run<keep_item_order>(function, optimiser);
     run<interleave_chains>(function, optimiser);
+    if (avoids_gathers_) avoid_gathers(function);
     optimiser.run(function, "loop-vectorize");
     for (llvm::Function* called : run<expand_vector_variants>(function)) {
       optimiser.simplify(*called);
@@ -129,9 +138,7 @@ private:
     }
     run<split_long_blocks>(function);
     // LLVM's SLP vectoriser moves stores past the gathers that it makes from a variable's memory.
-    if (!is_arm())
-      function.addFnAttr("target-features",
-                         machine_->getTargetFeatureString().str() + ",+prefer-no-gather");
+    if (!is_arm()) avoid_gathers(function);
     optimiser.run(function, "infer-alignment,loop-load-elim,instcombine<no-verify-fixpoint>,"
                             "simplifycfg<switch-to-lookup;no-keep-loops;hoist-common-insts;"
                             "sink-common-insts>,slp-vectorizer,vector-combine,"
@@ -272,6 +279,7 @@ private:
 
   CpuMachine machine_;
   bool streams_ = false;
+  bool avoids_gathers_ = false;
   bool hoists_checks_ = false;
 };
 
