@@ -32,20 +32,18 @@ concept Gives =
 template <RandomAccess It, class T, class Op, class F>
   requires Gives<T, Op, F, It>
 T transform_reduce(It first, It last, T init, Op op, F f) {
-  return stdpar::offload_reduce < is_const_on<F, It> && is_const_on < Op, T*,
-         T* >> ("reduce", stdpar::length_of(first, last), init, op,
-                [first, &f](Index i) -> T { return f(*stdpar::at(first, i)); });
+  return stdpar::offload_reduce<(is_const_on<F, It> && is_const_on<Op, T*, T*>)>(
+      "reduce", stdpar::length_of(first, last), init, op,
+      [first, &f](Index i) -> T { return f(*stdpar::at(first, i)); });
 }
 
 template <RandomAccess It, RandomAccess Other, class T, class Op = std::plus<>,
           class F = std::multiplies<>>
   requires Gives<T, Op, F, It, Other>
 T transform_reduce(It first, It last, Other other, T init, Op op = {}, F f = {}) {
-  return stdpar::offload_reduce < is_const_on<F, It, Other> && is_const_on < Op, T*,
-         T* >> ("transform_reduce", stdpar::length_of(first, last), init, op,
-                [first, other, &f](Index i) -> T {
-                  return f(*stdpar::at(first, i), *stdpar::at(other, i));
-                });
+  return stdpar::offload_reduce<(is_const_on<F, It, Other> && is_const_on<Op, T*, T*>)>(
+      "transform_reduce", stdpar::length_of(first, last), init, op,
+      [first, other, &f](Index i) -> T { return f(*stdpar::at(first, i), *stdpar::at(other, i)); });
 }
 
 template <RandomAccess It, class T = ValueOf<It>, class Op = std::plus<>>
@@ -58,12 +56,11 @@ template <Scanning Kind, class T, class It, class Out, class Op, class F>
 Out scan(It first, It last, Out out, const std::optional<T>& init, Op& op, F& f) {
   const Index count = stdpar::length_of(first, last);
   const auto value_at = [first, &f](Index i) -> T { return f(*stdpar::at(first, i)); };
-  return stdpar::offload < is_const_on<F, It> && is_const_on < Op, T*,
-         T* >> (Kind == Scanning::inclusive ? "inclusive_scan" : "exclusive_scan",
-                [&](const auto& where) {
-                  where.template scan<Kind, T>(count, init, op, value_at, out);
-                  return stdpar::at(out, count);
-                });
+  return stdpar::offload<(is_const_on<F, It> && is_const_on<Op, T*, T*>)>(
+      Kind == Scanning::inclusive ? "inclusive_scan" : "exclusive_scan", [&](const auto& where) {
+        where.template scan<Kind, T>(count, init, op, value_at, out);
+        return stdpar::at(out, count);
+      });
 }
 
 template <RandomAccess It, RandomAccess Out, class Op, class F>
