@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from weft._arguments import Array
-from weft._transfer import to_numpy
+from weft._transfer import on_host
 
 #: What Weft raises, before it has written anything, for arguments that only NumPy takes.
 _REFUSALS = (TypeError, ValueError, OverflowError)
@@ -34,10 +34,6 @@ def _is_subclass(kind: type) -> bool:
     return issubclass(kind, np.ndarray) and kind is not np.ndarray
 
 
-def _on_host(value: Any) -> Any:
-    return to_numpy(value) if isinstance(value, Array) else value
-
-
 def run_ufunc(ufunc: np.ufunc, method: str, inputs: Any, options: dict[str, Any]) -> Any:
     """Answers `__array_ufunc__`."""
     outputs = options.get("out", ())
@@ -54,7 +50,7 @@ def run_ufunc(ufunc: np.ufunc, method: str, inputs: Any, options: dict[str, Any]
     if any(isinstance(each, Array) for each in written):
         return NotImplemented  # NumPy would write to a copy.
     return getattr(ufunc, method)(
-        *map(_on_host, inputs), **{key: _on_host(value) for key, value in options.items()}
+        *map(on_host, inputs), **{key: on_host(value) for key, value in options.items()}
     )
 
 

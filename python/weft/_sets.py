@@ -70,8 +70,8 @@ def _run_lengths(starts: Array, size: int) -> Array:
 
 def unique_values(x: Array, /) -> Array:
     """Returns the distinct elements in rising order. Each NaN is distinct."""
-    rising = _sorted(x)
-    return rising[_starts_run(rising)]
+    values: Array = unique(x, equal_nan=False)
+    return values
 
 
 def unique_counts(x: Array, /) -> UniqueCountsResult:

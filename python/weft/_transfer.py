@@ -96,6 +96,11 @@ def first_device(*operands: object) -> _core.Device | None:
     return next((each.device for each in operands if isinstance(each, Array)), None)
 
 
+def on_host(value: Any) -> Any:
+    """Returns one of Weft's arrays as NumPy's, and anything else as it is."""
+    return to_numpy(value) if isinstance(value, Array) else value
+
+
 def arrays_of(*operands: Operand) -> list[Array]:
     """Returns the arguments as arrays on one device."""
     device = first_device(*operands)

@@ -162,10 +162,12 @@ class Ufunc:
             raise ValueError(f"{self.__name__} has no identity, so it needs every element")
         rest = [n for each, n in enumerate(x.shape) if each not in axes]
         rows = reshape(moveaxis(x, axes, range(len(axes))), (count, *rest))
-        total = self._folded(rows) if count else full(rest, neutral, device=x.device)
-        if initial is not None:
-            start = asarray(initial, x.dtype, device=x.device)
-            total = self(start, total) if self._is_associative else self._folded(rows, start)
+        start = None if initial is None else asarray(initial, x.dtype, device=x.device)
+        if self._is_associative:
+            total = self._folded(rows) if count else full(rest, neutral, device=x.device)
+            total = total if start is None else self(start, total)
+        else:
+            total = self._folded(rows, start)
         shape = [1 if each in axes else n for each, n in enumerate(x.shape)] if keepdims else rest
         return deliver(as_scalar(copied(reshape(total, shape))), out, self.__name__)
 

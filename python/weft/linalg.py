@@ -23,7 +23,7 @@ from weft._dtypes import FLOAT64, KINDS
 from weft._operands import unary
 from weft._products import cross, matmul, tensordot, vecdot
 from weft._scalars import as_scalar
-from weft._transfer import array_of, arrays_of, asarray, converted, copied, first_device, to_numpy
+from weft._transfer import array_of, arrays_of, asarray, converted, copied, first_device, on_host
 from weft._views import broadcast_to, matrix_transpose, moveaxis, reshape
 
 # fmt: off
@@ -49,15 +49,12 @@ def _by_lapack(name: str, summary: str) -> Callable[..., Any]:
             message = f"weft.linalg.{name} waits, and runs on the host, not on {device.id}"
             warnings.warn(message, HostWarning, stacklevel=2)
 
-        def there(value: Any) -> Any:
-            return to_numpy(value) if isinstance(value, Array) else value
-
         def back(value: Any) -> Any:
             if isinstance(value, tuple):
                 return getattr(value, "_make", tuple)(map(back, value))
             return as_scalar(asarray(value, device=device))
 
-        return back(theirs(*map(there, arguments), **{k: there(v) for k, v in options.items()}))
+        return back(theirs(*map(on_host, arguments), **{k: on_host(v) for k, v in options.items()}))
 
     function.__name__ = function.__qualname__ = name
     function.__doc__ = f"Returns {summary}. It waits, and takes NumPy's arguments."
